@@ -1,0 +1,3 @@
+from tfidf_spark.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The arithmetic behind a weight, and why two formulas disagree. Nothing here needs Spark."""

@@ -1,0 +1,1 @@
+"""From paths to documents. Nothing is skipped or misread without a word."""

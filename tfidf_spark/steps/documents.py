@@ -1,0 +1,81 @@
+"""Putting a DataFrame into the shape that the steps take."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, DataType, NullType, StringType, StructField
+
+from tfidf_spark.errors import TfidfError
+from tfidf_spark.inputs.columns import Columns, choose_columns
+from tfidf_spark.options import InputOptions
+from tfidf_spark.steps.frames import column
+from tfidf_spark.steps.numbering import number_rows, take_census
+
+POSITION = "_tfidf_position"
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The rows of `frame` are documents. `text` is a string or an array of tokens, `position`
+    orders them, and the `carried` columns come out beside the vectors."""
+
+    frame: DataFrame
+    text: Column
+    position: Column
+    carried: Sequence[Column] = ()
+
+    @classmethod
+    def of(cls, frame: DataFrame, columns: Columns) -> Documents:
+        """With id and kept columns. `frame` has a POSITION column unless it has ids."""
+        ids = column(columns.id or POSITION).alias("id")
+        position = column(POSITION) if POSITION in frame.columns else None
+        return cls(
+            frame,
+            text_of(frame, columns.text),
+            F.monotonically_increasing_id() if position is None else position,
+            [ids, *map(column, columns.keep)],
+        )
+
+    @property
+    def carried_fields(self) -> list[StructField]:
+        return self.frame.select(*self.carried).schema.fields
+
+
+def _is_string(kind: DataType) -> bool:
+    return isinstance(kind, StringType) or kind.typeName().startswith(("varchar", "char"))
+
+
+def _is_tokens(kind: DataType) -> bool:
+    return isinstance(kind, ArrayType) and _is_string(kind.elementType)
+
+
+def columns_of(frame: DataFrame, options: InputOptions, source: str) -> Columns:
+    textual = [f.name for f in frame.schema if _is_string(f.dataType) or _is_tokens(f.dataType)]
+    return choose_columns(frame.columns, textual, options, source)
+
+
+def text_of(frame: DataFrame, names: Sequence[str]) -> Column:
+    """Several texts are joined by a line break, and several token arrays end to end."""
+    kinds = {name: frame.schema[name].dataType for name in names}
+    columns = [column(name) for name in names]
+    if all(map(_is_tokens, kinds.values())):
+        return F.concat(*(F.coalesce(c, F.array().cast("array<string>")) for c in columns))
+    for name, kind in kinds.items():
+        if not _is_string(kind) and not isinstance(kind, NullType):
+            raise TfidfError(
+                f"text column {name!r} is {kind.simpleString()}. Text columns must all be strings, "
+                "or all arrays of strings. Cast it, or pass another --text-column."
+            )
+    return columns[0].cast("string") if len(columns) == 1 else F.concat_ws("\n", *columns)
+
+
+def with_positions(frame: DataFrame, columns: Columns) -> DataFrame:
+    """Number the rows in the DataFrame's own order, which takes one pass to count them."""
+    used = frame.select(*map(column, columns.names))
+    # Counting every column keeps Spark from planning, and so partitioning, this pass differently.
+    census = take_census(used, *(F.count(column(name)) for name in columns.names))
+    return number_rows(used, census, POSITION)

@@ -1,0 +1,33 @@
+"""Reading our own Parquet files without Spark."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tfidf_spark.errors import TfidfError
+from tfidf_spark.storage.locations import Location
+
+
+def read_batches(
+    files: Sequence[Location], columns: list[str] | None = None, rows: int = 16_384
+) -> Iterator[pa.RecordBatch]:
+    for file in files:
+        try:
+            with file.open() as stream:
+                reader = pq.ParquetFile(
+                    stream, page_checksum_verification=True, coerce_int96_timestamp_unit="us"
+                )
+                yield from reader.iter_batches(rows, columns=columns)
+        except (pa.ArrowException, OSError) as error:
+            raise TfidfError(f"{file} is damaged: {str(error).strip()}") from None
+
+
+def read_footer(file: Location) -> pq.FileMetaData:
+    try:
+        with file.open() as stream:
+            return pq.read_metadata(stream)
+    except (pa.ArrowException, OSError) as error:
+        raise TfidfError(f"{file} cannot be read as Parquet: {str(error).strip()}") from None

@@ -1,0 +1,1 @@
+"""From one text to its terms. Nothing here knows of Arrow or Spark."""
