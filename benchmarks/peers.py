@@ -59,18 +59,21 @@ def scikit_learn(source: Path, out: Path, jieba: bool = False, **arguments: Any)
     pq.write_table(pa.table(vocabulary), out / "vocabulary.parquet", use_dictionary=False)
 
 
-def tuned_session() -> Any:
+def tuned_session(source: Path) -> Any:
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    os.environ["PYSPARK_PYTHON"] = sys.executable
     settings = {
         "spark.master": "local[*]",
         "spark.driver.memory": "12g",
         "spark.driver.maxResultSize": "0",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:+UseTransparentHugePages",
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
         "spark.kryoserializer.buffer.max": "1g",
         "spark.sql.shuffle.partitions": str(os.cpu_count()),
+        # A task for each file, so that neither core idles through an odd last task.
+        "spark.sql.files.minPartitionNum": str(max(2, len(list(source.iterdir())))),
         "spark.hadoop.parquet.enable.dictionary": "false",
         "spark.ui.enabled": "false",
     }
@@ -83,7 +86,7 @@ def mllib(source: Path, out: Path, hashing: bool = False, model: str | None = No
     from pyspark.ml import PipelineModel
     from pyspark.ml.feature import IDF, CountVectorizer, HashingTF, Normalizer, RegexTokenizer
 
-    documents = tuned_session().read.parquet(str(source))
+    documents = tuned_session(source).read.parquet(str(source))
     if model and Path(model).exists():
         vectors = PipelineModel.load(model).transform(documents)
     else:
@@ -110,7 +113,7 @@ def ml_stage(source: Path, out: Path) -> None:
     """Our pyspark.ml stage, in the same session as MLlib gets."""
     from tfidf_spark.ml import Tfidf
 
-    documents = tuned_session().read.parquet(str(source))
+    documents = tuned_session(source).read.parquet(str(source))
     model = Tfidf(inputCol="text", outputCol="features", preset="sklearn").fit(documents)
     model.transform(documents).select("id", "features").write.parquet(str(out))
 
@@ -119,7 +122,7 @@ def python_api(source: Path, out: Path) -> None:
     """Our `fit` and `transform`, in the same session as MLlib gets."""
     import tfidf_spark
 
-    documents = tuned_session().read.parquet(str(source))
+    documents = tuned_session(source).read.parquet(str(source))
     model = tfidf_spark.fit(documents, preset="sklearn")
     model.transform(documents).write.parquet(str(out))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any, Protocol
@@ -33,6 +33,7 @@ from tfidf_spark.storage.locations import Location, locate
 from tfidf_spark.storage.manifest import list_files, write_manifest
 from tfidf_spark.storage.parquet import read_footer
 from tfidf_spark.storage.staging import staged_folder
+from tfidf_spark.text.versions import packages_for
 from tfidf_spark.vocabularies import InFiles
 
 
@@ -40,6 +41,17 @@ class Progress(Protocol):
     def phase(self, name: str) -> None: ...
 
     def show_input(self, format: str, files: int, corpus: Corpus) -> None: ...
+
+
+class Session(Protocol):
+    """Gives Spark when it is called, and starts it the first time."""
+
+    @property
+    def progress(self) -> Progress: ...
+
+    def __call__(self, input_bytes: int | None = None) -> SparkSession: ...
+
+    def require(self, packages: Sequence[str]) -> None: ...
 
 
 class _Stopwatch:
@@ -56,17 +68,16 @@ class _Stopwatch:
 
 
 def run_job(
-    session: Callable[[], SparkSession],
+    session: Session,
     paths: Sequence[str],
     output: str,
     scheme: Options | str,
     reading: InputOptions,
     job: JobOptions,
-    progress: Progress,
 ) -> None:
     """`scheme` is the options to fit with, or the path of a model. `session` is called only when
     all that can be checked without Spark has been."""
-    watch = _Stopwatch(progress)
+    watch = _Stopwatch(session.progress)
     model = scheme if isinstance(scheme, Options) else load_model(scheme)
     source = _source(session, paths, reading)
     target, in_use = locate(output), list(source.in_use)
@@ -78,12 +89,13 @@ def run_job(
         manifest = {"command": "transform", "model": place.uri, "model_relative": relative}
 
     with staged_folder(target, job.overwrite, in_use) as folder:
-        spark = session()
+        spark = session(sum(file.size * (3 if file.compression else 1) for file in source.files))
+        session.require(packages_for(model if isinstance(model, Options) else model.options))
         watch.phase("read")
         ordered = isinstance(model, Options) and model.order == "first-seen"
         try:
             with plain_errors(), source.read(spark, ordered) as corpus:
-                progress.show_input(source.format, len(source.files), corpus)
+                session.progress.show_input(source.format, len(source.files), corpus)
                 documents = Documents.of(corpus.frame, corpus.columns)
                 if isinstance(model, Options):
                     description, counts = pipeline.run(documents, model, job, folder, watch.phase)
@@ -113,7 +125,7 @@ def run_job(
         write_manifest(folder, manifest)
 
 
-def _source(session: Callable[[], SparkSession], paths: Sequence[str], options: InputOptions) -> Source:
+def _source(session: Session, paths: Sequence[str], options: InputOptions) -> Source:
     if options.format == "table":
         return CatalogTables(session(), paths, options)
     listing = list_inputs(paths)

@@ -52,19 +52,16 @@ def _execute(settings: dict[str, Any], scheme: Options | str) -> None:
     reading, job = InputOptions.pick(settings), JobOptions.pick(settings)
     inputs, (output, *_) = _required(settings, "inputs", "INPUT"), _required(settings, "output", "-o FOLDER")
 
-    from tfidf_spark.cli.progress import Progress
-    from tfidf_spark.cli.session import spark_when_needed
+    from tfidf_spark.cli.session import Session
     from tfidf_spark.cli.summary import print_summary
     from tfidf_spark.job import run_job
     from tfidf_spark.runs import Run
 
-    paths = [*inputs, output, settings.get("model")]
-    with (
-        Progress(job.quiet) as progress,
-        spark_when_needed(job, progress, paths, hive=reading.format == "table") as session,
-    ):
-        run_job(session, inputs, output, scheme, reading, job, progress)
-        progress.finish()
+    catalog = {"spark.sql.catalogImplementation": "hive"} if reading.format == "table" else {}
+    with Session(job, [*inputs, output, settings.get("model")], catalog) as session:
+        run_job(session, inputs, output, scheme, reading, job)
+        session.keep_classes()
+        session.progress.finish()
         if settings.get("as_json") or not job.quiet:
             print_summary(Run.open(output), bool(settings.get("as_json")))
 

@@ -7,13 +7,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cache
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-import tfidf_spark
+from tfidf_spark.cli import properties
+from tfidf_spark.cli.class_archive import ClassArchive
 from tfidf_spark.cli.java import use_java
 from tfidf_spark.cli.progress import Progress
 from tfidf_spark.errors import TfidfError
@@ -24,151 +26,136 @@ from tfidf_spark.storage.locations import is_remote
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-EVERYWHERE = {
-    "spark.app.name": "tfidf",
-    "spark.ui.showConsoleProgress": "false",
-    # Cached blocks are packed already, and are read straight into rows.
-    "spark.sql.inMemoryColumnarStorage.compressed": "false",
-    "spark.sql.inMemoryColumnarStorage.enableVectorizedReader": "false",
-    "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
-    "spark.sql.files.maxPartitionBytes": "256m",
-    "spark.sql.parquet.columnarReaderBatchSize": "512",
-    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "64",
-    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
-    "spark.sql.broadcastTimeout": "3600",
-    "spark.buffer.size": str(1 << 20),
-    # One thread a worker, and freed memory is kept for the next block rather than faulted in anew.
-    "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
-    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(1 << 30),
-    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(1 << 30),
-    "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
-}
-"""Defaults for properties that the user has not set."""
-
-_PACKAGES = ("numpy", "scipy", "pyarrow", "pandas", "tfidf_spark")
+PACKAGES = ("numpy", "scipy", "pyarrow", "pandas", "tfidf_spark")
 
 
-@contextmanager
-def spark_when_needed(
-    job: JobOptions,
-    progress: Progress,
-    paths: Sequence[str | None],
-    packages: Sequence[str] = (),
-    hive: bool = False,
-) -> Iterator[Callable[[], SparkSession]]:
-    """A function that starts Spark on its first call. Spark is started at once if any of `paths`
-    may lie on one of Hadoop's file systems, since those cannot be looked at without it."""
-    with ExitStack() as cleanup:
+class Session:
+    """Starts Spark when it is first called, so that wrong input is refused without the wait.
 
-        @cache
-        def session() -> SparkSession:
-            progress.phase("start")
-            spark = _start(job, hive, cleanup)
-            progress.follow(spark.sparkContext)
-            if not runs_locally(spark.sparkContext.master):
-                _check_executors(spark, [*_PACKAGES, *packages])
-            return spark
+    It starts at once if one of `paths` may lie on a Hadoop file system, which cannot be looked at
+    without Spark.
+    """
 
-        has_hadoop = _is_submitted() or "HADOOP_CONF_DIR" in os.environ
-        has_hadoop |= "spark.hadoop.fs.defaultFS" in dict(job.conf)
-        if has_hadoop or any(is_remote(path or "") for path in paths):
-            session()
-        yield session
+    def __init__(
+        self, job: JobOptions, paths: Sequence[str | None], defaults: dict[str, str] | None = None
+    ) -> None:
+        self.progress = Progress(job.quiet)
+        self._job, self._paths, self._defaults = job, paths, defaults or {}
+        self._asked = dict(job.conf) | ({"spark.master": job.master} if job.master else {})
+        self._cleanup = ExitStack()
+        self._spark: SparkSession | None = None
+        self._archive: ClassArchive | None = None
+        self._class_path: str | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            self._cleanup.enter_context(self.progress)
+            has_hadoop = "HADOOP_CONF_DIR" in os.environ or "spark.hadoop.fs.defaultFS" in self._asked
+            if _is_submitted() or has_hadoop or any(is_remote(path or "") for path in self._paths):
+                self()
+            on_failure.pop_all()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._cleanup.__exit__(*error)
+        if self._archive:
+            self._archive.finish(self._class_path)
+
+    def __call__(self, input_bytes: int | None = None) -> SparkSession:
+        if self._spark is None:
+            self.progress.phase("start")
+            # The JVM takes seconds to come up, which is time enough for the slowest imports.
+            imports = threading.Thread(target=import_module, args=["pyspark.ml.linalg"])
+            self._spark = self._start(input_bytes, imports)
+            imports.join()
+            self.progress.follow(self._spark.sparkContext)
+            self.require(PACKAGES)
+        return self._spark
+
+    def require(self, packages: Sequence[str]) -> None:
+        """Checked through an RDD, since a DataFrame's worker would itself need some of them."""
+        context = self().sparkContext
+        if runs_locally(context.master) or not packages:
+            return
+
+        def missing(_: Any) -> list[str]:
+            from importlib.util import find_spec
+
+            return [name for name in packages if find_spec(name) is None]
+
+        tasks = context.parallelize([], min(context.defaultParallelism, 256))
+        if absent := sorted(set(tasks.mapPartitions(missing).collect())):
+            raise TfidfError(
+                f"the executors' Python lacks {', '.join(absent)}. Ship the packed environment with "
+                "--archives, or install what is missing there; tfidf_spark can go in --py-files."
+            )
+
+    def keep_classes(self) -> None:
+        """The job ran to its end, so the classes that it loaded are worth archiving."""
+        if self._archive:
+            jvm: Any = self().sparkContext._jvm
+            self._class_path = jvm.System.getProperty("java.class.path")
+
+    def _start(self, input_bytes: int | None, imports: threading.Thread) -> SparkSession:
+        from pyspark import SparkConf, SparkContext
+        from pyspark.sql import SparkSession
+
+        imports.start()
+        SparkContext._ensure_initialized(gateway=None if _is_submitted() else self._launch(input_bytes))
+        conf = SparkConf()  # Now holds spark-submit's flags and spark-defaults.conf.
+        master = self._job.master or conf.get("spark.master") or "local[*]"
+        if conf.get("spark.master") not in (master, "local[*]", None):
+            raise TfidfError(f"spark-submit set the master {conf.get('spark.master')}. Drop --master.")
+        conf.setMaster(master)
+        defaults = properties.EVERYWHERE | (properties.LOCAL if runs_locally(master) else {})
+        if _is_submitted() and not self._job.verbose and not _has_log_settings(SparkContext._jvm):
+            defaults["spark.log.level"] = "OFF"
+        given = dict(conf.getAll())
+        conf.setAll([(k, v) for k, v in (defaults | self._defaults | self._asked).items() if k not in given])
+        spark = SparkSession(SparkContext(conf=conf))
+        if _is_submitted() or not runs_locally(master):
+            self._cleanup.callback(spark.stop)
+        if not _is_submitted() and not runs_locally(master):
+            package = Path(__file__).parent.parent
+            name = os.path.join(self._cleanup.enter_context(tempfile.TemporaryDirectory()), package.name)
+            spark.sparkContext.addPyFile(shutil.make_archive(name, "zip", package.parent, package.name))
+        return spark
+
+    def _launch(self, input_bytes: int | None) -> Any:
+        """Start the JVM. What it prints is shown only if verbose, or if it does not come up."""
+        from pyspark import SparkConf
+        from pyspark.find_spark_home import _find_spark_home
+        from pyspark.java_gateway import launch_gateway
+
+        java, home = use_java(), Path(os.environ.setdefault("SPARK_HOME", _find_spark_home()))
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ["LC_ALL"] = "C.UTF-8"  # Under plain C, files with non-ASCII names vanish.
+        asked = {key: properties.EVERYWHERE[key] for key in ("spark.app.name", "spark.ui.showConsoleProgress")}
+        has_defaults = Path(os.environ.get("SPARK_CONF_DIR", home / "conf"), "spark-defaults.conf").exists()
+        if runs_locally(self._asked.get("spark.master", "local")) and not has_defaults:
+            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+            if os.environ["PYSPARK_PYTHON"] == sys.executable:
+                asked["spark.python.daemon.module"] = "tfidf_spark.worker_daemon"
+            if "spark.driver.extraJavaOptions" not in self._asked:  # Agents can crash on archives.
+                self._archive = ClassArchive.for_spark(java, home)
+            asked |= properties.local_jvm(input_bytes, self._archive.java_option() if self._archive else "")
+        conf = SparkConf(loadDefaults=False).setAll(list((asked | self._asked).items()))
+        with tempfile.TemporaryFile() as log:
+            output = {"stdout": sys.stderr if self._job.verbose else log, "stderr": subprocess.STDOUT}
+            try:
+                return launch_gateway(conf, output)
+            except RuntimeError:
+                log.seek(0)
+                said = [line for line in log.read().decode(errors="replace").splitlines() if line[:1].strip()]
+                raise TfidfError(f"Spark did not start; check --master and --conf. {' '.join(said[-3:])}") from None
 
 
 def _is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def _start(job: JobOptions, hive: bool, cleanup: ExitStack) -> SparkSession:
-    from pyspark import SparkConf, SparkContext
-    from pyspark.sql import SparkSession
-
-    asked = dict(job.conf) | ({"spark.master": job.master} if job.master else {})
-    SparkContext._ensure_initialized(gateway=None if _is_submitted() else _launch(job, asked))
-    conf = SparkConf()  # Now holds spark-submit's flags and spark-defaults.conf.
-    if job.master and conf.get("spark.master") not in (job.master, "local[*]", None):
-        raise TfidfError(f"spark-submit set the master {conf.get('spark.master')}. Drop --master.")
-    if job.master:
-        conf.setMaster(job.master)
-    is_local = runs_locally(conf.get("spark.master") or "local")
-    defaults = EVERYWHERE | (_local_defaults() if is_local else {}) | asked
-    if hive:
-        defaults.setdefault("spark.sql.catalogImplementation", "hive")
-    if not _has_log_settings(SparkContext._jvm):
-        defaults.setdefault("spark.log.level", "INFO" if job.verbose else "OFF")
-    for key, value in defaults.items():
-        conf.setIfMissing(key, value)
-    spark = SparkSession(SparkContext(conf=conf))
-    if _is_submitted() or not is_local:
-        cleanup.callback(spark.stop)
-    if not is_local and not _is_submitted():
-        package = Path(tfidf_spark.__file__).parent
-        archive = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / package.name
-        spark.sparkContext.addPyFile(shutil.make_archive(str(archive), "zip", package.parent, package.name))
-    return spark
-
-
-def _local_defaults() -> dict[str, str]:
-    return {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": str(16 * (os.cpu_count() or 1)),
-        "spark.sql.sources.parallelPartitionDiscovery.threshold": str(2**31 - 1),
-        # Nothing crosses a network, so compressing these would only cost time.
-        "spark.broadcast.compress": "false",
-        "spark.broadcast.checksum": "false",
-        "spark.shuffle.checksum.enabled": "false",
-    }
-
-
 def _has_log_settings(jvm: Any) -> bool:
     names = ("log4j.configurationFile", "log4j2.configurationFile")
     loader = jvm.java.lang.ClassLoader.getSystemClassLoader()
     return any(map(jvm.System.getProperty, names)) or bool(loader.getResource("log4j2.properties"))
-
-
-def _launch(job: JobOptions, asked: dict[str, str]) -> Any:
-    """Start the JVM. What it prints is shown only if verbose, or if it does not come up."""
-    from pyspark import SparkConf
-    from pyspark.java_gateway import launch_gateway
-
-    use_java()
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    if not any("UTF" in os.environ.get(name, "").upper() for name in ("LC_ALL",)):
-        os.environ["LC_ALL"] = "C.UTF-8"  # Else files with non-ASCII names vanish from folders.
-    if runs_locally(asked.get("spark.master", "local")) and not _has_spark_defaults():
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-        heap = min(1024 + 512 * (os.cpu_count() or 1), max(1024, memory // 3))
-        asked = {"spark.driver.memory": f"{heap}m", "spark.driver.defaultJavaOptions": os.environ.get("XJ","-XX:+UseParallelGC")} | asked
-    with tempfile.TemporaryFile() as log:
-        output = {"stdout": sys.stderr if job.verbose else log, "stderr": subprocess.STDOUT}
-        try:
-            return launch_gateway(SparkConf(loadDefaults=False).setAll(list(asked.items())), output)
-        except RuntimeError:
-            log.seek(0)
-            said = [line for line in log.read().decode(errors="replace").splitlines() if line[:1].strip()]
-            raise TfidfError(f"Spark did not start. Check --master and --conf. {' '.join(said[-3:])}") from None
-
-
-def _has_spark_defaults() -> bool:
-    folder = os.environ.get("SPARK_CONF_DIR") or f"{os.environ.get('SPARK_HOME')}/conf"
-    return Path(folder, "spark-defaults.conf").exists()
-
-
-def _check_executors(spark: SparkSession, packages: list[str]) -> None:
-    """Through an RDD, since a DataFrame's worker would itself need what is looked for."""
-
-    def missing(_: Any) -> list[str]:
-        from importlib.util import find_spec
-
-        return [name for name in packages if find_spec(name) is None]
-
-    tasks = spark.sparkContext.parallelize([], min(spark.sparkContext.defaultParallelism, 256))
-    if absent := sorted(set(tasks.mapPartitions(missing).collect())):
-        raise TfidfError(
-            f"the executors' Python lacks {', '.join(absent)}. Ship the packed environment with "
-            "--archives, or install what is missing there; tfidf_spark can go in --py-files."
-        )

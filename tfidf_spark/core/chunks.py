@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfidf_spark.core.arrays import (
+    STRING,
     Ints,
     offsets_of,
     python_strings,
     reduce_rows,
-    spans,
     string_buffers,
     strings,
     strings_from_buffers,
@@ -23,25 +23,25 @@ from tfidf_spark.core.sequences import Sequences
 from tfidf_spark.text.patterns import Chunking
 
 _SPACE = ord(" ")
-_SLICE_BYTES = 1 << 19  # Every pass over a slice stays in the processor's cache.
+_SIGMA = "Σ".encode()
+_PADDING = strings(["", " " * 7])
+_ONE_SPACE = pa.scalar(" ", STRING)
 _SPACES = np.frombuffer(b" " * 8, "<u8")[0]
 # By a chunk's length, the bits of an 8-byte word that it fills. Longer chunks get none.
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)] + [0], np.uint64)
 
 
-def cut_into_chunks(texts: pa.Array, chunking: Chunking, lowercase: bool) -> Sequences:
-    """Each text's chunks, with ASCII letters lowercased if asked.
+def cut_into_chunks(
+    texts: Iterable[pa.Array], chunking: Chunking, lowercase: bool, sigma_in_context: bool
+) -> Sequences:
+    """Each text's chunks, with ASCII letters lowercased if asked. `texts` come in small slices.
 
     Hashing an integer is several times faster than hashing a string, so a chunk of up to eight
     bytes, as most are, is read as one 64-bit number. The empty string may be an item of no row.
     """
     table = bytes(_SPACE if chr(byte) in chunking.separators else byte for byte in range(256))
     table = table.lower() if lowercase else table
-    offsets, data = string_buffers(texts)
-    slices = [
-        _cut_slice(data[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a], table)
-        for a, b in spans(offsets, _SLICE_BYTES)
-    ]
+    slices = [_cut_slice(part, table, lowercase and sigma_in_context) for part in texts]
     keys, long_chunks, is_long, lengths = zip(*slices, strict=True)
     short = whole_array(pa.chunked_array(keys).dictionary_encode())
     long = whole_array(pa.chunked_array(long_chunks).dictionary_encode())
@@ -55,11 +55,20 @@ def cut_into_chunks(texts: pa.Array, chunking: Chunking, lowercase: bool) -> Seq
     return Sequences(items, ids, offsets_of(np.concatenate(lengths)))
 
 
-def _cut_slice(data: Ints, offsets: Ints, table: bytes) -> tuple[pa.Array, pa.Array, Ints, Ints]:
+def _cut_slice(
+    texts: pa.Array, table: bytes, lower_sigmas: bool
+) -> tuple[pa.Array, pa.Array, Ints, Ints]:
     """The key of each chunk, the long chunks, where those stand, and each text's chunk count."""
     # A space goes before each text, and eight after the last so that any chunk starts a word.
-    spaced = np.insert(data, np.append(offsets[:-1], [len(data)] * 8), _SPACE)
-    translated = spaced.tobytes().translate(table)
+    padded = pa.concat_arrays([_PADDING[:1], texts, _PADDING[1:]])
+    joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(padded)], padded), _ONE_SPACE)
+    spaced = joined[0].as_buffer().to_pybytes()
+    if lower_sigmas and _SIGMA[0] in spaced and _SIGMA in spaced:
+        # The one letter whose lowercase depends on its neighbours, even across punctuation.
+        lowered = [text.lower() if "Σ" in text else text for text in python_strings(texts)]
+        return _cut_slice(strings(lowered), table, lower_sigmas=False)
+    offsets, _ = string_buffers(texts)
+    translated = spaced.translate(table)
     in_chunk = np.frombuffer(translated, np.uint8) != _SPACE
     edges = np.flatnonzero(in_chunk[1:] != in_chunk[:-1])
     edges += 1
@@ -69,7 +78,7 @@ def _cut_slice(data: Ints, offsets: Ints, table: bytes) -> tuple[pa.Array, pa.Ar
     keys ^= _SPACES  # No chunk holds a space, so no byte of one is now zero, as the padding is.
     keys &= _MASKS.take(lengths, mode="clip")
     is_long = np.flatnonzero(lengths > 8)
-    long_chunks = strings_from_buffers(np.append(0, edges), translated).take(2 * is_long + 1)
+    long_chunks = strings_from_buffers(edges if len(edges) else offsets[:1], translated).take(2 * is_long)
     firsts = np.searchsorted(starts, offsets + np.arange(len(offsets)))
     return pa.array(keys), long_chunks, is_long, np.diff(firsts)
 
@@ -95,17 +104,3 @@ def tokenize_chunks(
     ids[from_plain], ids[~from_plain] = ids_of_plain, others.ids
     items = pa.concat_arrays([others.items, plain.filter(is_new)])
     return Sequences(items, ids, offsets_of(lengths))
-
-
-def lowercase_sigmas(texts: pa.Array) -> pa.Array:
-    """Σ is the one letter whose lowercase depends on its neighbours, even across punctuation, so
-    the texts that hold it are lowercased whole."""
-    offsets, data = string_buffers(texts)
-    first, second = "Σ".encode()
-    leads = np.flatnonzero(data == first)
-    has_sigma = np.zeros(len(texts), bool)
-    has_sigma[np.searchsorted(offsets, leads[data[leads + 1] == second], "right") - 1] = True
-    if not has_sigma.any():
-        return texts
-    lowered = strings([text.lower() for text in python_strings(texts.filter(has_sigma))])
-    return pc.replace_with_mask(texts, has_sigma, lowered)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
-from tfidf_spark.core.arrays import STRING, Ints, offsets_of, python_strings, reduce_rows, spans
-from tfidf_spark.core.chunks import cut_into_chunks, lowercase_sigmas, tokenize_chunks
+from tfidf_spark.core.arrays import STRING, Ints, offsets_of, python_strings, reduce_rows, spans, string_buffers, whole_array
+from tfidf_spark.core.chunks import cut_into_chunks, tokenize_chunks
 from tfidf_spark.core.sequences import Sequences
 from tfidf_spark.text.analyzer import Analyzer
+
+_SLICE_BYTES = 1 << 18  # Every pass over a slice stays in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Counts:
         return Counts(self.terms, self.matrix @ rows.occurrences())
 
 
-def count_terms(documents: pa.Array, analyzer: Analyzer) -> Counts:
+def count_terms(documents: pa.ChunkedArray, analyzer: Analyzer) -> Counts:
     """Count a block of texts, or of lists of ready tokens. For the `first-seen` order, terms that
     first occur in the same document are listed in the order in which they do."""
     options = analyzer.options
@@ -64,7 +67,7 @@ def count_terms(documents: pa.Array, analyzer: Analyzer) -> Counts:
     if options.cuts_characters and (in_order or not _is_text(documents)):
         return Counts.of(Sequences.from_lists(map(analyzer.terms, documents.to_pylist())))
     if options.tokenizer == "char":
-        runs = [analyzer.tokens(text)[0] for text in python_strings(_texts(documents))]
+        runs = [analyzer.tokens(text)[0] for text in _each_text(documents)]
         return Counts.stacked(Sequences.of_characters(runs).ngrams(*options.ngram_range, ""))
     chunks, tokens = _tokenize(documents, analyzer)
     if analyzer.stop_words:
@@ -80,27 +83,28 @@ def count_terms(documents: pa.Array, analyzer: Analyzer) -> Counts:
     return _count_word_ngrams(tokens.in_order_seen() if in_order else tokens, *options.ngram_range)
 
 
-def _is_text(documents: pa.Array) -> bool:
+def _is_text(documents: pa.ChunkedArray) -> bool:
     return not pa.types.is_nested(documents.type)
 
 
-def _texts(documents: pa.Array) -> pa.Array:
-    texts = documents.cast(STRING)
-    return texts.fill_null("") if texts.null_count else texts
+def _slices(documents: pa.ChunkedArray) -> Iterator[pa.Array]:
+    for chunk in documents.chunks:
+        texts = chunk.cast(STRING).fill_null("")
+        yield from (texts[a:b] for a, b in spans(string_buffers(texts)[0], _SLICE_BYTES))
 
 
-def _tokenize(documents: pa.Array, analyzer: Analyzer) -> tuple[Sequences | None, Sequences]:
+def _each_text(documents: pa.ChunkedArray) -> Iterator[str]:
+    return chain.from_iterable(map(python_strings, _slices(documents)))
+
+
+def _tokenize(documents: pa.ChunkedArray, analyzer: Analyzer) -> tuple[Sequences | None, Sequences]:
     """The documents' chunks and those chunks' tokens; or no chunks, and the documents' tokens."""
     if not _is_text(documents):
-        return None, Sequences.from_arrow(documents)
-    texts, options = _texts(documents), analyzer.options
+        return None, Sequences.from_arrow(whole_array(documents))
     if analyzer.chunking is None:
-        parts = spans(offsets_of(pc.binary_length(texts).to_numpy()), 1 << 20)
-        each = (text for start, end in parts for text in python_strings(texts[start:end]))
-        return None, Sequences.from_lists(map(analyzer.tokens, each))
-    if options.lowercase and options.tokenizer != "words":
-        texts = lowercase_sigmas(texts)
-    chunks = cut_into_chunks(texts, analyzer.chunking, options.lowercase)
+        return None, Sequences.from_lists(map(analyzer.tokens, _each_text(documents)))
+    lowercase, is_words = analyzer.options.lowercase, analyzer.options.tokenizer == "words"
+    chunks = cut_into_chunks(_slices(documents), analyzer.chunking, lowercase, not is_words)
     return chunks, tokenize_chunks(chunks.items, analyzer.chunking, analyzer.tokens)
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_matrix, vstack
 
 from tfidf_spark.core import pruning
-from tfidf_spark.core.arrays import STRING, Ints, offsets_of, python_strings, strings, whole_array
+from tfidf_spark.core.arrays import STRING, Ints, offsets_of, python_strings, strings
 from tfidf_spark.core.blocks import gather
 from tfidf_spark.core.counting import Counts, count_terms
 from tfidf_spark.core.sequences import Sequences
@@ -46,7 +46,7 @@ class Fit:
 
 def count_blocks(documents: Iterable[Document], analyzer: Analyzer) -> Iterator[Counts]:
     for block in gather(_batches(documents), analyzer.options):
-        yield count_terms(whole_array(block.column(0)), analyzer)
+        yield count_terms(block.column(0), analyzer)
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[pa.RecordBatch]:

@@ -15,7 +15,7 @@ from tfidf_spark.core.formulas import IDF, LOGS, NORMS, TF, Floats
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.options import Options
 
-_WEIGHTS_AT_ONCE = 1 << 18
+_WEIGHTS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ class Lookup:
     term_count: Ints | None = None
 
     def take(self, places: Ints) -> Lookup:
-        term_count = None if self.term_count is None else self.term_count[places]
-        return Lookup(self.index[places], self.idf[places], term_count)
+        places = places.astype(np.intp, copy=False)
+        term_count = None if self.term_count is None else self.term_count.take(places)
+        return Lookup(self.index.take(places), self.idf.take(places), term_count)
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Weigher:
         # With terms in column order, transposing leaves each document's indices sorted for free.
         order = np.argsort(lookup.index)
         rows, lookup = counts[order].T.tocsr(), lookup.take(order)
+        if "cf" not in TF[self.options.tf].symbols:
+            lookup = Lookup(lookup.index, lookup.idf)
         for start, end in spans(rows.indptr, _WEIGHTS_AT_ONCE):
             entries = slice(rows.indptr[start], rows.indptr[end])
             offsets = rows.indptr[start : end + 1] - rows.indptr[start]

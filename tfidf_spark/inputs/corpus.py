@@ -23,7 +23,7 @@ from tfidf_spark.steps.documents import POSITION
 from tfidf_spark.steps.frames import to_frame
 from tfidf_spark.storage.locations import Location
 
-TASK_BYTES = 256 * 2**20
+TASK_BYTES = 128 * 2**20
 _SMALL_BYTES = 8 * 2**20
 FILE_PATH = "_tfidf_path"
 

@@ -19,7 +19,7 @@ import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
-from tfidf_spark.core.arrays import offsets_of, spans, string_buffers, whole_array
+from tfidf_spark.core.arrays import offsets_of, spans, string_buffers
 from tfidf_spark.core.blocks import gather, pack
 from tfidf_spark.core.counting import Counts, count_terms
 from tfidf_spark.errors import InvalidTextError
@@ -77,7 +77,7 @@ def _count_block(
         raise InvalidTextError("the text column holds bytes that are not UTF-8.")
     in_order = analyzer.options.order == "first-seen"
     block = block.sort_by("_1") if in_order else block
-    counts = count_terms(whole_array(block.column(0)), analyzer)
+    counts = count_terms(block.column(0), analyzer)
     payload = pack(counts.matrix, block.drop_columns(block.column_names[: 1 + in_order]))
     key = _digest(place, counts, payload)
 

@@ -21,6 +21,12 @@ from tfidf_spark.steps.weighing import TALLY, weigh_and_normalize
 from tfidf_spark.storage.locations import Location
 from tfidf_spark.storage.model_file import Description, write_description
 
+_PARQUET: dict[str, Any] = {
+    # Terms and weights seldom repeat, so a dictionary would be built only to be thrown away.
+    "parquet.enable.dictionary": False,
+    "parquet.block.size": 32 << 20,
+}
+
 Phase = Callable[[str], None]
 """Is told the name of each phase as it starts."""
 
@@ -60,7 +66,7 @@ def _fit(
     totals = total_up(blocks)
     pruning.refuse_no_documents(totals.documents)
     phase("vocabulary")
-    terms = count_across_corpus(blocks, options)
+    terms = count_across_corpus(blocks, options, totals)
     with prune_and_number(terms, options, totals) as kept:
         vocabulary = keep(add_idf(kept.terms, options, totals.documents))
     statistics = Statistics(totals.documents, totals.tokens, kept.size)
@@ -87,8 +93,7 @@ def write_vectors(vectors: DataFrame, folder: Location) -> dict[str, Any]:
 
 
 def write_parquet(rows: DataFrame, folder: Location) -> None:
-    # Terms and weights seldom repeat, so a dictionary would be built only to be thrown away.
-    rows.write.option("parquet.enable.dictionary", "false").parquet(folder.uri)
+    rows.write.options(**_PARQUET).parquet(folder.uri)
 
 
 def stored(rows: DataFrame, folder: Location) -> DataFrame:

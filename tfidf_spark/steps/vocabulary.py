@@ -18,7 +18,7 @@ from tfidf_spark.options import Options
 from tfidf_spark.steps.frames import Batches, map_batches, persisted, to_frame
 from tfidf_spark.steps.numbering import number_rows, place_in_partition, take_census
 
-TERMS_PER_PARTITION = 1_600_000
+TERMS_PER_PARTITION = 500_000
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,28 @@ def total_up(blocks: DataFrame) -> Totals:
     return Totals(*(total or 0 for total in sums))
 
 
-def count_across_corpus(blocks: DataFrame, options: Options) -> DataFrame:
+def count_across_corpus(blocks: DataFrame, options: Options, totals: Totals) -> DataFrame:
     """One row per term: in how many documents it occurs, how often, and if asked where first."""
     counts = ["doc_freq", "term_count"]
-    exploded = blocks.select("*", F.posexplode("terms").alias("place", "term"))
-    sums = [F.sum(F.col(name)[F.col("place")]).alias(name) for name in counts]
-    # The shuffle that every TF-IDF needs: a term's counts are spread over all the blocks.
-    by_term = exploded.groupBy("term")
+    place = F.col("place")
+    first = F.struct(
+        F.col("first_document")[place].alias("first_document"),
+        (F.col("part") + place).alias("first_place"),
+    )
+    exploded = blocks.select("*", F.posexplode("terms").alias("place", "term")).select(
+        "term", *(F.col(name)[place].alias(name) for name in counts), first.alias("first")
+    )
+    # The shuffle that every TF-IDF needs: a term's counts are spread over all the blocks. Ranges
+    # of terms serve as well as hashes, and spare the usual column order a second shuffle.
+    by_term = exploded.repartitionByRange(_partitions(totals.block_terms), "term").groupBy("term")
+    sums = [F.sum(name).alias(name) for name in counts]
     if options.order != "first-seen":
         return by_term.agg(*sums)
-    first = F.struct(
-        F.col("first_document")[F.col("place")].alias("first_document"),
-        (F.col("part") + F.col("place")).alias("first_place"),
-    )
-    return by_term.agg(*sums, F.min(first).alias("first")).select("term", *counts, "first.*")
+    return by_term.agg(*sums, F.min("first").alias("first")).select("term", *counts, "first.*")
+
+
+def _partitions(terms: int) -> int:
+    return max(1, math.ceil(terms / TERMS_PER_PARTITION))
 
 
 @contextmanager
@@ -83,7 +91,8 @@ def prune_and_number(terms: DataFrame, options: Options, totals: Totals) -> Iter
             judged = ranked.withColumn("fate", F.when(is_cut, "max_features"))
             dropped += _describe(judged, ["max_features"])
             terms, at_most = ranked.where(~is_cut).drop("index"), options.max_features or 0
-        numbered = _number(terms, order, at_most, caches)
+        is_ranged = order == pruning.ORDERS["term"] and at_most == totals.block_terms
+        numbered = _number(terms, order, None if is_ranged else at_most, caches)
         pruning.check_size(numbered.size, dropped, options, totals.documents)
         yield replace(numbered, dropped=dropped)
 
@@ -114,13 +123,15 @@ def _keys(order: pruning.SortKeys) -> list[Column]:
     return [F.asc(name) if way == "ascending" else F.desc(name) for name, way in order]
 
 
-def _number(terms: DataFrame, order: pruning.SortKeys, at_most: int, caches: ExitStack) -> Numbered:
+def _number(terms: DataFrame, order: pruning.SortKeys, at_most: int | None, caches: ExitStack) -> Numbered:
     """Range boundaries are sampled anew on each action, so the sorted terms are cached, and both
-    the census and the numbering read that one copy."""
-    partitions = max(1, math.ceil(at_most / TERMS_PER_PARTITION))
-    # This shuffle sorts the vocabulary without gathering it.
-    ranged = terms.repartitionByRange(partitions, *_keys(order)).sortWithinPartitions(*_keys(order))
-    in_order = caches.enter_context(persisted(ranged.withColumn("index", place_in_partition())))
+    the census and the numbering read that one copy. Without `at_most`, a bound on their number,
+    the terms already lie in ranges of `order`."""
+    if at_most is not None:
+        # This shuffle sorts the vocabulary without gathering it.
+        terms = terms.repartitionByRange(_partitions(at_most), *_keys(order))
+    placed = terms.sortWithinPartitions(*_keys(order)).withColumn("index", place_in_partition())
+    in_order = caches.enter_context(persisted(placed))
     row_hash = F.hash("term", "doc_freq", "term_count").cast("long")
     census = take_census(
         in_order,

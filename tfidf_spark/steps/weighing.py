@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import DataFrame
 from pyspark.sql.types import ArrayType, DoubleType, IntegerType, LongType, StructField, StructType
 from scipy.sparse import csr_array
@@ -44,6 +43,8 @@ def _vector_fields(description: Description, layout: str) -> list[StructField]:
             StructField("indices", ArrayType(IntegerType(), False), metadata=stamp),
             StructField("values", ArrayType(DoubleType(), False)),
         ]
+    from pyspark.ml.linalg import VectorUDT  # Slow to import, and workers load this module too.
+
     # MLlib's stages read the number of columns from ml_attr, and otherwise run a job to find it.
     size = {"ml_attr": {"num_attrs": description.statistics.terms}}
     return [StructField("features", VectorUDT(), metadata=stamp | size)]

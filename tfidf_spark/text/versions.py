@@ -7,20 +7,26 @@ from importlib.metadata import PackageNotFoundError, version
 
 from tfidf_spark.options import Options
 
+_PACKAGES = {"regex": "regex", "rjieba": "rjieba", "Stemmer": "PyStemmer"}
+
 
 def installed_versions() -> dict[str, str]:
-    packages = {name: _version(name) for name in ("regex", "rjieba", "PyStemmer")}
+    packages = {module: _version(package) for module, package in _PACKAGES.items()}
     return {"unicode": unicodedata.unidata_version, **packages}
+
+
+def packages_for(options: Options) -> list[str]:
+    """The modules, beyond the core's, that analyzing with `options` imports."""
+    return ["regex", "rjieba"] * (options.tokenizer == "words") + ["Stemmer"] * bool(options.stemmer)
 
 
 def changed_versions(options: Options, recorded: dict[str, str]) -> list[str]:
     """A phrase for each library that `options` depend on and that is not as `recorded`."""
-    words = options.tokenizer == "words"
-    matters = {"unicode": True, "regex": words, "rjieba": words, "PyStemmer": options.stemmer}
+    matters = ["unicode", *packages_for(options)]
     return [
         f"{name} {recorded[name]} (here: {current})"
         for name, current in installed_versions().items()
-        if matters[name] and recorded[name] != current
+        if name in matters and recorded[name] != current
     ]
 
 

@@ -1,0 +1,173 @@
+"""What is timed beside what, and the ratio that is aimed at."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from benchmarks.corpora import Corpus
+
+BIN = Path(sys.executable).parent
+LAUNCHER = Path(__file__).parent.parent / "jobs" / "tfidf_job.py"
+
+
+@dataclass(frozen=True)
+class Program:
+    """In `command`, {input} is the corpus, {output} a new folder and {scratch} the case's own."""
+
+    corpus: Corpus
+    command: Sequence[str]
+    exit_code: int = 0
+
+
+@dataclass(frozen=True)
+class Case:
+    """`ratios` maps (peer, ours) to the target for the peer's time over ours, if there is one.
+    `equal` names our program and the scikit-learn one whose outputs must agree."""
+
+    programs: dict[str, Program]
+    ratios: dict[tuple[str, str], float | None]
+    equal: tuple[str, str] | None = None
+    setup: list[Program] = field(default_factory=list)
+
+
+def tfidf(corpus: Corpus, *flags: str, output: str = "{output}") -> Program:
+    return Program(corpus, [f"{BIN}/tfidf", "run", "{input}", "-o", output, *flags])
+
+
+def peer(name: str, corpus: Corpus, source: str = "{input}", **arguments: Any) -> Program:
+    module = [sys.executable, "-m", "benchmarks.peers"]
+    return Program(corpus, [*module, name, source, "{output}", json.dumps(arguments)])
+
+
+def beside_sklearn(corpus: Corpus, target: float | None, *flags: str, **arguments: Any) -> Case:
+    programs = {
+        "tfidf": tfidf(corpus, "--preset", "sklearn", *flags),
+        "scikit-learn": peer("scikit_learn", corpus, **arguments),
+    }
+    return Case(programs, {("scikit-learn", "tfidf"): target}, ("tfidf", "scikit-learn"))
+
+
+def interfaces(corpus: Corpus, stage_target: float | None, transform_target: float | None) -> Case:
+    submit = [f"{BIN}/spark-submit", "--driver-memory", "2g", str(LAUNCHER), "run", "{input}"]
+    apply = [f"{BIN}/tfidf", "transform", "{input}", "--model", "{scratch}/run", "-o", "{output}"]
+    saved_mllib = peer("mllib", corpus, model="{scratch}/mllib")
+    programs = {
+        "spark-submit": Program(corpus, [*submit, "-o", "{output}", *SKLEARN]),
+        "fit and transform": peer("python_api", corpus),
+        "pyspark.ml stage": peer("ml_stage", corpus),
+        "MLlib": peer("mllib", corpus),
+        "tfidf transform": Program(corpus, apply),
+        "MLlib transform": saved_mllib,
+    }
+    ratios = {
+        ("MLlib", "spark-submit"): None,
+        ("MLlib", "fit and transform"): None,
+        ("MLlib", "pyspark.ml stage"): stage_target,
+        ("MLlib transform", "tfidf transform"): transform_target,
+    }
+    return Case(programs, ratios, setup=[tfidf(corpus, *SKLEARN, output="{scratch}/run"), saved_mllib])
+
+
+def similar(*flags: str) -> Program:
+    return Program(SMALL, [f"{BIN}/tfidf", "similar", "{scratch}/run", "-o", "{output}", *flags])
+
+
+SKLEARN = ("--preset", "sklearn")
+FOUR, SMALL, LARGE = Corpus("four", 1), Corpus(megabytes=100), Corpus()
+CHINESE = Corpus("chinese", 100)
+UNSPLITTABLE = r"(?u)\b(?:the )?\w\w+\b"
+
+CASES = {
+    "1gb": Case(
+        {
+            "tfidf": tfidf(LARGE, *SKLEARN),
+            "tfidf standard": tfidf(LARGE),
+            "scikit-learn": peer("scikit_learn", LARGE),
+            "MLlib": peer("mllib", LARGE),
+            "MLlib HashingTF": peer("mllib", LARGE, hashing=True),
+        },
+        {
+            ("scikit-learn", "tfidf"): 3,
+            ("MLlib", "tfidf"): 5,
+            ("MLlib HashingTF", "tfidf"): 1.8,
+            ("scikit-learn", "tfidf standard"): 2.5,
+            ("tfidf", "tfidf standard"): 1 / 1.15,
+        },
+        ("tfidf", "scikit-learn"),
+    ),
+    "100mb": beside_sklearn(SMALL, None),
+    "300mb": beside_sklearn(Corpus(megabytes=300), None),
+    "3gb": beside_sklearn(Corpus(megabytes=3000), None),
+    "four": Case(
+        {
+            "tfidf": tfidf(FOUR),
+            "MLlib": peer("mllib", FOUR),
+            "scikit-learn": peer("scikit_learn", FOUR),
+            "--help": Program(FOUR, [f"{BIN}/tfidf", "run", "--help"]),
+            "option error": Program(FOUR, tfidf(FOUR, "--min-df", "0").command, exit_code=2),
+        },
+        {("MLlib", "tfidf"): 2, ("scikit-learn", "tfidf"): None},
+    ),
+    "chinese": Case(
+        {"tfidf": tfidf(CHINESE), "jieba": peer("scikit_learn", CHINESE, jieba=True)},
+        {("jieba", "tfidf"): 4},
+    ),
+    "russian": beside_sklearn(Corpus("russian"), 2.5),
+    "european": beside_sklearn(Corpus("european", 100), None),
+    "tweets": beside_sklearn(Corpus(megabytes=100, document_bytes=100), None),
+    "books": beside_sklearn(Corpus(megabytes=100, document_bytes=1_000_000), None),
+    "jsonl": beside_sklearn(Corpus(format="jsonl"), 2.5),
+    "csv": beside_sklearn(Corpus(format="csv"), 2.5),
+    "text": beside_sklearn(Corpus(format="txt"), 2.5, "--format", "text"),
+    "bigrams": beside_sklearn(
+        Corpus(megabytes=300), 3, "--ngram-range", "1", "2", "--min-df", "2",
+        ngram_range=(1, 2), min_df=2,
+    ),
+    "char-wb": beside_sklearn(
+        SMALL, 3, "--tokenizer", "char_wb", "--ngram-range", "3", "5",
+        analyzer="char_wb", ngram_range=(3, 5),
+    ),
+    "unsplittable": beside_sklearn(
+        LARGE, 1.5, "--token-pattern", UNSPLITTABLE, token_pattern=UNSPLITTABLE
+    ),
+    "interfaces-four": interfaces(FOUR, None, None),
+    "interfaces-100mb": interfaces(SMALL, None, None),
+    "interfaces-1gb": interfaces(LARGE, 3, 2),
+    "similar": Case(
+        {
+            "top 10": similar("--top", "10"),
+            "top 10 over 0.8": similar("--top", "10", "--min-score", "0.8"),
+            "sparse_dot_topn": peer("top_neighbours", SMALL, "{scratch}/run", top=10),
+            "sparse_dot_topn over 0.8": peer(
+                "top_neighbours", SMALL, "{scratch}/run", top=10, threshold=0.8
+            ),
+        },
+        {("sparse_dot_topn", "top 10"): 1, ("sparse_dot_topn over 0.8", "top 10 over 0.8"): 2},
+        setup=[tfidf(SMALL, *SKLEARN, output="{scratch}/run")],
+    ),
+    "many-terms": Case(
+        {
+            "all kept": tfidf(Corpus("ids"), "--conf", "spark.driver.memory=2g"),
+            "min df 2": tfidf(Corpus("ids"), "--conf", "spark.driver.memory=2g", "--min-df", "2"),
+        },
+        {},
+    ),
+    "10gb": Case(
+        {"1 GB": tfidf(LARGE, *SKLEARN), "10 GB": tfidf(Corpus(megabytes=10_000), *SKLEARN)},
+        {("1 GB", "10 GB"): 1 / 11},
+    ),
+    "executors": Case(
+        {
+            f"{n} executor": tfidf(LARGE, *SKLEARN, "--master", f"local-cluster[{n},1,2048]",
+                                   "--conf", "spark.executor.memory=2g",
+                                   "--conf", "spark.driver.memory=2g")
+            for n in (1, 2)
+        },
+        {("1 executor", "2 executor"): None},
+    ),
+}  # fmt: skip
