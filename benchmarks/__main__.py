@@ -41,13 +41,17 @@ def run_case(case: Case, cache: Path, repeats: int) -> Iterator[str]:
         rounds.append({name: execute(p, cache, name) for name, p in case.programs.items()})
     for name in case.programs:
         times = [measured[name].seconds for measured in rounds]
-        peaks = {role: max(r[name].peaks.get(role, 0) for r in rounds) for role in rounds[0][name].peaks}
+        peaks = {
+            role: max(r[name].peaks.get(role, 0) for r in rounds) for role in rounds[0][name].peaks
+        }
         each = ", ".join(f"{seconds:.2f}" for seconds in times)
         yield f"{name}: {median(times):.2f} s ({each}); peak MB {peaks}"
     for (slow, fast), target in case.ratios.items():
         # Within each round, since a machine's speed drifts between them.
         ratio = median(measured[slow].seconds / measured[fast].seconds for measured in rounds)
-        verdict = f" (target {target:.3g}x: {'met' if ratio >= target else 'missed'})" if target else ""
+        verdict = (
+            f" (target {target:.3g}x: {'met' if ratio >= target else 'missed'})" if target else ""
+        )
         yield f"{slow} / {fast}: {ratio:.3g}x{verdict}"
     if case.equal:
         difference = largest_difference(*(cache / "scratch" / name for name in case.equal))
@@ -55,7 +59,9 @@ def run_case(case: Case, cache: Path, repeats: int) -> Iterator[str]:
 
 
 @click.command(epilog=f"Cases: {', '.join([*CASES, IN_PROCESS])}.")
-@click.argument("names", metavar="[CASE]...", nargs=-1, type=click.Choice([*CASES, IN_PROCESS, "all"]))
+@click.argument(
+    "names", metavar="[CASE]...", nargs=-1, type=click.Choice([*CASES, IN_PROCESS, "all"])
+)
 @click.option("--repeats", default=3, show_default=True)
 @click.option("--cache", default="build/benchmarks", type=Path, help="For corpora and outputs.")
 def main(names: tuple[str, ...], repeats: int, cache: Path) -> None:

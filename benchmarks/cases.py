@@ -70,7 +70,9 @@ def interfaces(corpus: Corpus, stage_target: float | None, transform_target: flo
         ("MLlib", "pyspark.ml stage"): stage_target,
         ("MLlib transform", "tfidf transform"): transform_target,
     }
-    return Case(programs, ratios, setup=[tfidf(corpus, *SKLEARN, output="{scratch}/run"), saved_mllib])
+    return Case(
+        programs, ratios, setup=[tfidf(corpus, *SKLEARN, output="{scratch}/run"), saved_mllib]
+    )
 
 
 def similar(*flags: str) -> Program:

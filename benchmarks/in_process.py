@@ -20,7 +20,10 @@ from tfidf_spark.sklearn import TfidfVectorizer
 def time_calls(cache: Path, repeats: int) -> Iterator[str]:
     documents = pq.read_table(SMALL.build(cache))["text"].to_pylist()
     for count, calls, target in ((4, 100, None), (1000, 5, 1), (len(documents), 1, 3)):
-        fits = [partial(_fit, kind, documents[:count]) for kind in (text.TfidfVectorizer, TfidfVectorizer)]
+        fits = [
+            partial(_fit, kind, documents[:count])
+            for kind in (text.TfidfVectorizer, TfidfVectorizer)
+        ]
         yield _compare(f"fit_transform, {count:,} documents", fits, calls, repeats, target)
     corpus = [*documents[:1000], *(" ".join(f"w{i}x{j}" for j in range(1000)) for i in range(1000))]
     theirs, ours = text.TfidfVectorizer().fit(corpus), Model.from_texts(corpus, preset="sklearn")

@@ -1,6 +1,6 @@
 """The programs that the job is timed against, each set up as well as we know how.
 
-    python -m benchmarks.peers NAME INPUT OUTPUT [JSON_ARGUMENTS]
+python -m benchmarks.peers NAME INPUT OUTPUT [JSON_ARGUMENTS]
 """
 
 from __future__ import annotations

@@ -12,10 +12,20 @@ if TYPE_CHECKING:
     from tfidf_spark.runs import load_model, read_matrix, read_vectors
 
 __version__ = "0.1.0"
-__all__ = ["Model", "TfidfError", "TfidfWarning", "fit", "load_model", "read_matrix", "read_vectors"]
+__all__ = [
+    "Model",
+    "TfidfError",
+    "TfidfWarning",
+    "fit",
+    "load_model",
+    "read_matrix",
+    "read_vectors",
+]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'model' if name in ('Model', 'fit') else 'runs'}"), name)
+    return getattr(
+        import_module(f"{__name__}.{'model' if name in ('Model', 'fit') else 'runs'}"), name
+    )

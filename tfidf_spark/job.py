@@ -38,8 +38,6 @@ from tfidf_spark.vocabularies import InFiles
 
 
 class Progress(Protocol):
-    def phase(self, name: str) -> None: ...
-
     def show_input(self, format: str, files: int, corpus: Corpus) -> None: ...
 
 
@@ -51,16 +49,18 @@ class Session(Protocol):
 
     def __call__(self, input_bytes: int | None = None) -> SparkSession: ...
 
+    def phase(self, name: str) -> None: ...
+
     def require(self, packages: Sequence[str]) -> None: ...
 
 
 class _Stopwatch:
-    def __init__(self, progress: Progress) -> None:
-        self._progress, self._starts = progress, {"start": time.monotonic()}
+    def __init__(self, session: Session) -> None:
+        self._session, self._starts = session, {"start": time.monotonic()}
 
     def phase(self, name: str) -> None:
         self._starts[name] = time.monotonic()
-        self._progress.phase(name)
+        self._session.phase(name)
 
     def seconds(self) -> dict[str, float]:
         spent = np.diff([*self._starts.values(), time.monotonic()])
@@ -77,9 +77,9 @@ def run_job(
 ) -> None:
     """`scheme` is the options to fit with, or the path of a model. `session` is called only when
     all that can be checked without Spark has been."""
-    watch = _Stopwatch(session.progress)
+    watch = _Stopwatch(session)
     model = scheme if isinstance(scheme, Options) else load_model(scheme)
-    source = _source(session, paths, reading)
+    source = find_source(session, paths, reading)
     target, in_use = locate(output), list(source.in_use)
     manifest: dict[str, Any] = {"command": "run"}
     if isinstance(model, Model):
@@ -125,14 +125,18 @@ def run_job(
         write_manifest(folder, manifest)
 
 
-def _source(session: Session, paths: Sequence[str], options: InputOptions) -> Source:
+def find_source(session: Session, paths: Sequence[str], options: InputOptions) -> Source:
     if options.format == "table":
         return CatalogTables(session(), paths, options)
     listing = list_inputs(paths)
     if not listing.files:  # An empty day. Any format that has named columns describes it as well.
         return TextFiles(listing, "jsonl", options)
     format = options.format or format_of(listing.files)
-    return ParquetFiles(listing, options) if format == "parquet" else TextFiles(listing, format, options)
+    return (
+        ParquetFiles(listing, options)
+        if format == "parquet"
+        else TextFiles(listing, format, options)
+    )
 
 
 def _check_written(folder: Location, written: int, counted: int | None) -> None:

@@ -76,7 +76,9 @@ class Model:
         from pyspark.sql import SparkSession
 
         if (spark := SparkSession.getActiveSession()) is None:
-            raise TfidfError("`vocabulary` needs a SparkSession. Without one, use `vocabulary_table`.")
+            raise TfidfError(
+                "`vocabulary` needs a SparkSession. Without one, use `vocabulary_table`."
+            )
         return self.source.frame(spark)
 
     @cached_property
@@ -100,7 +102,9 @@ class Model:
 
         if not text_column and set(self._text_column) <= set(frame.columns):
             text_column = self._text_column
-        given = InputOptions.pick({"text_column": text_column, "id_column": id_column, "keep": keep})
+        given = InputOptions.pick(
+            {"text_column": text_column, "id_column": id_column, "keep": keep}
+        )
         columns = documents.columns_of(frame, given, "the DataFrame")
         rows = frame if columns.id else documents.with_positions(frame, columns)
         transformed = pipeline.transform(
@@ -125,7 +129,7 @@ class Model:
         """An in-process vectorizer that knows these rows of the vocabulary."""
         places = dict(zip(python_strings(entries["term"]), range(len(entries)), strict=True))
         weigher = Weigher(self.options, self.statistics)
-        return Vectorizer(Analyzer(self.options), weigher, places, lookup_of(entries))
+        return Vectorizer(Analyzer(self.options), weigher, places, lookup_of(entries).take)
 
     def save(self, path: str | PathLike[str], overwrite: bool = False) -> None:
         """Write a folder that `load_model` and `tfidf transform --model` read."""
@@ -146,25 +150,24 @@ class Model:
         """The model of a fitted scikit-learn vectorizer, to apply with Spark."""
         from tfidf_spark.sklearn.conversion import from_sklearn
 
-        return cls.from_table(*from_sklearn(vectorizer), [])
+        return cls._from_table(*from_sklearn(vectorizer), [])
 
     @classmethod
     def from_texts(cls, texts: Iterable[Document], **options: Any) -> Model:
         """Fit in this process, without Spark. Takes the same options as `fit`."""
-        return cls.fit_in_process(texts, resolve(**options))
+        resolved = resolve(**options)
+        fitted = fit_vocabulary(list(count_blocks(texts, Analyzer(resolved))), resolved)
+        return cls._from_table(fitted.vocabulary, resolved, fitted.statistics, fitted.dropped)
 
     @classmethod
-    def fit_in_process(cls, texts: Iterable[Document], options: Options) -> Model:
-        fitted = fit_vocabulary(list(count_blocks(texts, Analyzer(options))), options)
-        return cls.from_table(fitted.vocabulary, options, fitted.statistics, fitted.dropped)
-
-    @classmethod
-    def from_table(
+    def _from_table(
         cls, table: pa.Table, options: Options, statistics: Statistics, dropped: list[Dropped]
     ) -> Model:
         offsets, data = string_buffers(whole_array(pc.cast(table["term"], pa.large_string())))
         digest = hashlib.sha256(b"".join([offsets, data, table["idf"].to_numpy()])).hexdigest()
-        return cls(Description.of_fit(options, statistics, dropped, len(data), digest), InMemory(table))
+        return cls(
+            Description.of_fit(options, statistics, dropped, len(data), digest), InMemory(table)
+        )
 
 
 def fit(

@@ -62,11 +62,16 @@ class Run:
     def model(self) -> Model:
         return load_model(self.folder.uri)
 
-    def batches(self, rows: int = 16_384) -> Iterator[tuple[pa.Table, csr_array]]:
+    def batches(
+        self, files: list[Location] | None = None, rows: int = 16_384
+    ) -> Iterator[tuple[pa.Table, csr_array]]:
         """Ids and kept columns with their vectors, as they lie in the files."""
         layout = self.manifest["vectors"]
-        for batch in read_batches(self.files, rows=rows):
-            yield pa.table(batch).drop_columns(LAYOUTS[layout]), to_matrix(batch, self.terms, layout)
+        for batch in read_batches(files or self.files, rows=rows):
+            yield (
+                pa.table(batch).drop_columns(LAYOUTS[layout]),
+                to_matrix(batch, self.terms, layout),
+            )
 
     def read(self) -> tuple[pa.Table, csr_matrix]:
         """All of the run, sorted by id."""
@@ -105,7 +110,10 @@ def load_model(path: PathName) -> Model:
 def _model_used(folder: Location, manifest: dict[str, Any]) -> Model:
     """Looked for where it was, and then at the same place relative to `folder`."""
     for place in (locate(manifest["model"]), locate((folder / manifest["model_relative"]).uri)):
-        if place.exists() and (model := load_model(place.uri)).fingerprint == manifest["fingerprint"]:
+        if (
+            place.exists()
+            and (model := load_model(place.uri)).fingerprint == manifest["fingerprint"]
+        ):
             return model
     raise TfidfError(
         f"{folder} was made with the model {manifest['fingerprint']} in {manifest['model']}, which "

@@ -1,5 +1,6 @@
 """Spark's Python daemon for local runs, with less to import in each worker that it forks."""
 
+import gc
 import sys
 from importlib import import_module
 from importlib.abc import MetaPathFinder
@@ -20,4 +21,5 @@ if __name__ == "__main__":
     # None of these starts a thread, so they are safe to load before the fork.
     for module in ("pyspark.worker", "scipy.sparse"):
         import_module(module)
+    gc.freeze()  # Spark collects garbage after every task, and none of this is any.
     import_module("pyspark.daemon").manager()

@@ -44,7 +44,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         if "--verbose" in arguments:
             raise
         terminal.report("error", _explain(error))
-        sys.exit(2 if isinstance(error, PermissionError | NotADirectoryError | FileNotFoundError) else 1)
+        sys.exit(
+            2 if isinstance(error, PermissionError | NotADirectoryError | FileNotFoundError) else 1
+        )
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any) -> None:

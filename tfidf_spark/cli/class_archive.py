@@ -75,7 +75,10 @@ class ClassArchive:
     def build(self, class_path: str) -> None:
         draft = self.folder / "draft.jsa"
         draft.unlink(missing_ok=True)
-        files = [f"-XX:SharedClassListFile={self.folder}/classes.txt", f"-XX:SharedArchiveFile={draft}"]
+        files = [
+            f"-XX:SharedClassListFile={self.folder}/classes.txt",
+            f"-XX:SharedArchiveFile={draft}",
+        ]
         if subprocess.call([self.java, "-Xshare:dump", *files, "-cp", class_path]):
             (self.folder / "failed").touch()
         else:

@@ -17,7 +17,13 @@ from tfidf_spark.options.spec import Spec, flag, refuse_unknown, specs
 INPUT_SPECS, JOB_SPECS = specs(InputOptions), specs(JobOptions)
 SESSION_SPECS = [spec for spec in JOB_SPECS if spec.name not in ("vectors", "join")]
 _SCHEME = [spec.name for spec in SPECS]
-_CONFIG_KEYS = [*_SCHEME, *(s.name for s in (*INPUT_SPECS, *JOB_SPECS)), "inputs", "output", "model"]
+_CONFIG_KEYS = [
+    *_SCHEME,
+    *(s.name for s in (*INPUT_SPECS, *JOB_SPECS)),
+    "inputs",
+    "output",
+    "model",
+]
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 config_flag = click.option("--config", metavar="FILE.toml", help="Read options from it. Flags win.")
@@ -44,7 +50,9 @@ def default_of(spec: Spec) -> str:
         return ""
     if isinstance(spec.default, bool):
         return "on" if spec.default else "off"
-    return " ".join(map(str, spec.default)) if isinstance(spec.default, tuple) else str(spec.default)
+    return (
+        " ".join(map(str, spec.default)) if isinstance(spec.default, tuple) else str(spec.default)
+    )
 
 
 def _flag_of(spec: Spec) -> click.Option:
@@ -60,6 +68,10 @@ def _flag_of(spec: Spec) -> click.Option:
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+def value_of(spec: Spec, values: Mapping[str, Any]) -> Any:
+    return spec.check(given(values).get(spec.name, spec.default))
 
 
 def scheme_in(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,5 +110,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat = {}
     for key, value in table.items():
-        flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        flat |= (
+            _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
     return flat

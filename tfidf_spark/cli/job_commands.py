@@ -45,12 +45,17 @@ def _required(settings: dict[str, Any], key: str, usage: str) -> tuple[str, ...]
     try:
         return names(settings[key]) or names(None)
     except (KeyError, TypeError, ValueError):
-        raise TfidfError(f"missing {usage}. Give it, or set `{key}` in the --config file.") from None
+        raise TfidfError(
+            f"missing {usage}. Give it, or set `{key}` in the --config file."
+        ) from None
 
 
 def _execute(settings: dict[str, Any], scheme: Options | str) -> None:
     reading, job = InputOptions.pick(settings), JobOptions.pick(settings)
-    inputs, (output, *_) = _required(settings, "inputs", "INPUT"), _required(settings, "output", "-o FOLDER")
+    inputs, (output, *_) = (
+        _required(settings, "inputs", "INPUT"),
+        _required(settings, "output", "-o FOLDER"),
+    )
 
     from tfidf_spark.cli.session import Session
     from tfidf_spark.cli.summary import print_summary

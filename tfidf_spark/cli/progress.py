@@ -36,7 +36,10 @@ class Progress:
 
             columns = (progress.SpinnerColumn(), "{task.description}", progress.BarColumn())
             self._bar = progress.Progress(
-                *columns, "{task.fields[tasks]}", console=console.Console(stderr=True), transient=True
+                *columns,
+                "{task.fields[tasks]}",
+                console=console.Console(stderr=True),
+                transient=True,
             )
             self._task = self._bar.add_task("Checking the input", total=None, tasks="")
             self._bar.start()
@@ -67,7 +70,9 @@ class Progress:
         columns = corpus.columns
         read = f"{files:,} file{'s' * (files != 1)} as {format}" if format != "table" else "table"
         kept = f"; keep: {', '.join(columns.keep)}" if columns.keep else ""
-        self._say(f"  {read}; text: {' + '.join(columns.text)}; id: {columns.id or 'position'}{kept}")
+        self._say(
+            f"  {read}; text: {' + '.join(columns.text)}; id: {columns.id or 'position'}{kept}"
+        )
         if corpus.first_document is not None:
             self._say(f"  first document: {terminal.shortened(corpus.first_document)}")
 
@@ -81,7 +86,9 @@ class Progress:
             stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
             done, total = sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)
             if total:
-                self._bar.update(self._task, completed=done, total=total, tasks=f"{done}/{total} tasks")
+                self._bar.update(
+                    self._task, completed=done, total=total, tasks=f"{done}/{total} tasks"
+                )
 
     def _tick_off(self) -> None:
         if self._current:
@@ -90,6 +97,8 @@ class Progress:
 
     def _say(self, line: str) -> None:
         if self._bar:
-            self._bar.console.print(terminal.printable(line), markup=False, highlight=False, emoji=False)
+            self._bar.console.print(
+                terminal.printable(line), markup=False, highlight=False, emoji=False
+            )
         elif not self._quiet:
             terminal.say(line, err=True)

@@ -46,12 +46,15 @@ class Session:
         self._spark: SparkSession | None = None
         self._archive: ClassArchive | None = None
         self._class_path: str | None = None
+        self._users_own: set[str] = set()
 
     def __enter__(self) -> Self:
         with ExitStack() as on_failure:
             on_failure.push(self)
             self._cleanup.enter_context(self.progress)
-            has_hadoop = "HADOOP_CONF_DIR" in os.environ or "spark.hadoop.fs.defaultFS" in self._asked
+            has_hadoop = (
+                "HADOOP_CONF_DIR" in os.environ or "spark.hadoop.fs.defaultFS" in self._asked
+            )
             if _is_submitted() or has_hadoop or any(is_remote(path or "") for path in self._paths):
                 self()
             on_failure.pop_all()
@@ -91,6 +94,12 @@ class Session:
                 "--archives, or install what is missing there; tfidf_spark can go in --py-files."
             )
 
+    def phase(self, name: str) -> None:
+        self.progress.phase(name)
+        if name == "vocabulary":
+            for key in properties.AFTER_COUNTING.keys() - self._users_own:
+                self().conf.set(key, properties.AFTER_COUNTING[key])
+
     def keep_classes(self) -> None:
         """The job ran to its end, so the classes that it loaded are worth archiving."""
         if self._archive:
@@ -102,24 +111,37 @@ class Session:
         from pyspark.sql import SparkSession
 
         imports.start()
-        SparkContext._ensure_initialized(gateway=None if _is_submitted() else self._launch(input_bytes))
+        SparkContext._ensure_initialized(
+            gateway=None if _is_submitted() else self._launch(input_bytes)
+        )
         conf = SparkConf()  # Now holds spark-submit's flags and spark-defaults.conf.
         master = self._job.master or conf.get("spark.master") or "local[*]"
         if conf.get("spark.master") not in (master, "local[*]", None):
-            raise TfidfError(f"spark-submit set the master {conf.get('spark.master')}. Drop --master.")
+            raise TfidfError(
+                f"spark-submit set the master {conf.get('spark.master')}. Drop --master."
+            )
         conf.setMaster(master)
         defaults = properties.EVERYWHERE | (properties.LOCAL if runs_locally(master) else {})
+        if runs_locally(master) and 0 < (input_bytes or 0) < properties.TINY_INPUT_BYTES:
+            defaults |= properties.TINY
         if _is_submitted() and not self._job.verbose and not _has_log_settings(SparkContext._jvm):
             defaults["spark.log.level"] = "OFF"
         given = dict(conf.getAll())
-        conf.setAll([(k, v) for k, v in (defaults | self._defaults | self._asked).items() if k not in given])
+        self._users_own = {*given, *self._asked}
+        conf.setAll(
+            [(k, v) for k, v in (defaults | self._defaults | self._asked).items() if k not in given]
+        )
         spark = SparkSession(SparkContext(conf=conf))
         if _is_submitted() or not runs_locally(master):
             self._cleanup.callback(spark.stop)
         if not _is_submitted() and not runs_locally(master):
             package = Path(__file__).parent.parent
-            name = os.path.join(self._cleanup.enter_context(tempfile.TemporaryDirectory()), package.name)
-            spark.sparkContext.addPyFile(shutil.make_archive(name, "zip", package.parent, package.name))
+            name = os.path.join(
+                self._cleanup.enter_context(tempfile.TemporaryDirectory()), package.name
+            )
+            spark.sparkContext.addPyFile(
+                shutil.make_archive(name, "zip", package.parent, package.name)
+            )
         return spark
 
     def _launch(self, input_bytes: int | None) -> Any:
@@ -131,24 +153,37 @@ class Session:
         java, home = use_java(), Path(os.environ.setdefault("SPARK_HOME", _find_spark_home()))
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ["LC_ALL"] = "C.UTF-8"  # Under plain C, files with non-ASCII names vanish.
-        asked = {key: properties.EVERYWHERE[key] for key in ("spark.app.name", "spark.ui.showConsoleProgress")}
-        has_defaults = Path(os.environ.get("SPARK_CONF_DIR", home / "conf"), "spark-defaults.conf").exists()
+        asked = {key: properties.EVERYWHERE[key] for key in properties.SET_BY_LAUNCHER}
+        has_defaults = Path(
+            os.environ.get("SPARK_CONF_DIR", home / "conf"), "spark-defaults.conf"
+        ).exists()
         if runs_locally(self._asked.get("spark.master", "local")) and not has_defaults:
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
             if os.environ["PYSPARK_PYTHON"] == sys.executable:
                 asked["spark.python.daemon.module"] = "tfidf_spark.worker_daemon"
             if "spark.driver.extraJavaOptions" not in self._asked:  # Agents can crash on archives.
                 self._archive = ClassArchive.for_spark(java, home)
-            asked |= properties.local_jvm(input_bytes, self._archive.java_option() if self._archive else "")
+            asked |= properties.local_jvm(
+                input_bytes, self._archive.java_option() if self._archive else ""
+            )
         conf = SparkConf(loadDefaults=False).setAll(list((asked | self._asked).items()))
         with tempfile.TemporaryFile() as log:
-            output = {"stdout": sys.stderr if self._job.verbose else log, "stderr": subprocess.STDOUT}
+            output = {
+                "stdout": sys.stderr if self._job.verbose else log,
+                "stderr": subprocess.STDOUT,
+            }
             try:
                 return launch_gateway(conf, output)
             except RuntimeError:
                 log.seek(0)
-                said = [line for line in log.read().decode(errors="replace").splitlines() if line[:1].strip()]
-                raise TfidfError(f"Spark did not start; check --master and --conf. {' '.join(said[-3:])}") from None
+                said = [
+                    line
+                    for line in log.read().decode(errors="replace").splitlines()
+                    if line[:1].strip()
+                ]
+                raise TfidfError(
+                    f"Spark did not start; check --master and --conf. {' '.join(said[-3:])}"
+                ) from None
 
 
 def _is_submitted() -> bool:

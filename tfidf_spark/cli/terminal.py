@@ -58,5 +58,7 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> 
     ]
     for number, row in enumerate(texts):
         gaps = (" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True))
-        padded = (g + t if right else t + g for g, t, right in zip(gaps, row, is_number, strict=True))
+        padded = (
+            g + t if right else t + g for g, t, right in zip(gaps, row, is_number, strict=True)
+        )
         say("  ".join(padded).rstrip(), bold=bool(header) and not number)

@@ -70,6 +70,12 @@ def reduce_rows(reduce: np.ufunc, values: NDArray[Any], offsets: Ints, dtype: An
     return reduced
 
 
+def ranks_within(groups: Ints) -> Ints:
+    """Each item's place, from 0, in its run of equal and sorted `groups`."""
+    ranks: Ints = np.arange(len(groups)) - offsets_of(np.bincount(groups))[groups]
+    return ranks
+
+
 def spans(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:
     """Ranges of rows that each hold about `size` items, and at least one row."""
     cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))

@@ -78,7 +78,9 @@ def _cut_slice(
     keys ^= _SPACES  # No chunk holds a space, so no byte of one is now zero, as the padding is.
     keys &= _MASKS.take(lengths, mode="clip")
     is_long = np.flatnonzero(lengths > 8)
-    long_chunks = strings_from_buffers(edges if len(edges) else offsets[:1], translated).take(2 * is_long)
+    long_chunks = strings_from_buffers(edges if len(edges) else offsets[:1], translated).take(
+        2 * is_long
+    )
     firsts = np.searchsorted(starts, offsets + np.arange(len(offsets)))
     return pa.array(keys), long_chunks, is_long, np.diff(firsts)
 

@@ -12,7 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
-from tfidf_spark.core.arrays import STRING, Ints, offsets_of, python_strings, reduce_rows, spans, string_buffers, whole_array
+from tfidf_spark.core.arrays import (
+    STRING,
+    Ints,
+    offsets_of,
+    python_strings,
+    reduce_rows,
+    spans,
+    string_buffers,
+    whole_array,
+)
 from tfidf_spark.core.chunks import cut_into_chunks, tokenize_chunks
 from tfidf_spark.core.sequences import Sequences
 from tfidf_spark.text.analyzer import Analyzer

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, repeat
 
@@ -118,7 +118,10 @@ def _prune(
         removed[rule.option], terms = terms.filter(drops), terms.filter(~drops)
     if options.max_features and len(terms) > options.max_features:
         ranked = terms.sort_by(pruning.max_features_order(options))
-        terms, removed["max_features"] = ranked[: options.max_features], ranked[options.max_features :]
+        terms, removed["max_features"] = (
+            ranked[: options.max_features],
+            ranked[options.max_features :],
+        )
     dropped = [_describe(option, table) for option, table in removed.items() if len(table)]
     return terms.sort_by(pruning.ORDERS[options.order]), dropped
 
@@ -135,7 +138,7 @@ def _fix(terms: pa.Table, options: Options, _: int) -> tuple[pa.Table, list[prun
 def _describe(option: str, terms: pa.Table) -> pruning.Dropped:
     top = terms.take(pc.select_k_unstable(terms, pruning.EXAMPLES, pruning.COMMONEST))
     examples = zip(python_strings(top["term"]), top["doc_freq"].to_pylist(), strict=True)
-    return pruning.Dropped(option, len(terms), list(examples))
+    return pruning.Dropped(option, len(terms), dict(examples))
 
 
 def lookup_of(vocabulary: pa.Table) -> Lookup:
@@ -148,26 +151,26 @@ def lookup_of(vocabulary: pa.Table) -> Lookup:
 
 
 def weigh_blocks(
-    blocks: Iterable[tuple[Counts, Ints]], lookup: Lookup, weigher: Weigher
+    blocks: Iterable[tuple[Counts, Ints]], look_up: Callable[[Ints], Lookup], weigher: Weigher
 ) -> csr_matrix:
-    """Each block comes with its terms' places in `lookup`."""
+    """Each block comes with its terms' places, which `look_up` turns into entries."""
     terms = weigher.statistics.terms
     parts = [
         vectors.to_matrix(terms)
         for counts, places in blocks
-        for vectors in weigher.weigh_block(counts.matrix, lookup.take(places))
+        for vectors in weigher.weigh_block(counts.matrix, look_up(places))
     ]
     return vstack(parts, format="csr") if parts else csr_matrix((0, terms))
 
 
 @dataclass(frozen=True)
 class Vectorizer:
-    """Applies a fitted vocabulary. `places` gives each term's place in `lookup`."""
+    """Applies a fitted vocabulary. `look_up` takes terms' `places`, and -1 for an unknown one."""
 
     analyzer: Analyzer
     weigher: Weigher
     places: Mapping[str, int]
-    lookup: Lookup
+    look_up: Callable[[Ints], Lookup]
 
     def transform(self, documents: Iterable[Document]) -> csr_matrix:
         if isinstance(documents, list | tuple) and _are_few(documents):
@@ -176,7 +179,7 @@ class Vectorizer:
 
     def weigh(self, blocks: Iterable[Counts]) -> csr_matrix:
         placed = ((block, self._find(python_strings(block.terms))) for block in blocks)
-        return weigh_blocks(placed, self.lookup, self.weigher)
+        return weigh_blocks(placed, self.look_up, self.weigher)
 
     def _find(self, terms: Sequence[str]) -> Ints:
         return np.fromiter(map(self.places.get, terms, repeat(-1)), np.int64, len(terms))
@@ -188,7 +191,7 @@ class Vectorizer:
         ]
         places, counts = np.array([pair for row in rows for pair in row], int).reshape(-1, 2).T
         offsets = offsets_of(list(map(len, rows)))
-        vectors = self.weigher.weigh(offsets, counts, self.lookup.take(places))
+        vectors = self.weigher.weigh(offsets, counts, self.look_up(places))
         return vectors.to_matrix(self.weigher.statistics.terms)
 
 

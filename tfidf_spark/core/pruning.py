@@ -22,7 +22,7 @@ ORDERS: dict[str, SortKeys] = {
     "first-seen": [("first_document", "ascending"), ("first_place", "ascending")],
 }
 COMMONEST: SortKeys = [("doc_freq", "descending"), ("term", "ascending")]
-EXAMPLES = 20
+EXAMPLES = 1000
 """How many of the commonest terms that a rule dropped are remembered."""
 
 
@@ -40,11 +40,11 @@ class Rule:
 
 @dataclass(frozen=True)
 class Dropped:
-    """What one option removed. `examples` are terms with their document counts."""
+    """What one option removed. `examples` are the commonest, with their document counts."""
 
     option: str
     terms: int
-    examples: list[tuple[str, int]]
+    examples: dict[str, int]
 
 
 def frequency_rules(options: Options, documents: int) -> list[Rule]:
@@ -75,7 +75,9 @@ def fixed_terms(options: Options) -> list[str]:
 
 def refuse_no_documents(documents: int) -> None:
     if not documents:
-        raise TfidfError("empty vocabulary: the input holds no documents, so nothing can be fitted.")
+        raise TfidfError(
+            "empty vocabulary: the input holds no documents, so nothing can be fitted."
+        )
 
 
 def check_size(terms: int, dropped: list[Dropped], options: Options, documents: int) -> None:
@@ -110,5 +112,7 @@ def _why_no_terms(options: Options) -> str:
         steps.insert(0, "--stop-words removed every token")
     if least > 1:
         unit = "characters" if options.cuts_characters else "tokens"
-        steps.insert(0, f"no document has the {least} {unit} that --ngram-range {least} {most} needs")
+        steps.insert(
+            0, f"no document has the {least} {unit} that --ngram-range {least} {most} needs"
+        )
     return ", or ".join(steps) + "."

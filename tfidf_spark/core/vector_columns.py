@@ -28,5 +28,9 @@ def to_matrix(rows: pa.RecordBatch | pa.Table, terms: int, layout: str = "arrays
     columns = [whole_array(rows.column(name)) for name in LAYOUTS[layout]]
     indices, values = columns[0].flatten()[2:] if layout == "ml" else columns
     offsets = indices.offsets.to_numpy() if len(indices) else np.zeros(1, np.int32)
-    arrays = (values.flatten().to_numpy(), indices.flatten().to_numpy(), narrowed(offsets - offsets[0]))
+    arrays = (
+        values.flatten().to_numpy(),
+        indices.flatten().to_numpy(),
+        narrowed(offsets - offsets[0]),
+    )
     return csr_array(arrays, (len(rows), terms))

@@ -61,7 +61,11 @@ class Vectors:
 
 
 def compute_idf(terms: pa.Array, doc_freq: Ints, documents: int, options: Options) -> Floats:
-    symbols = {"N": lambda: documents, "df": lambda: doc_freq, "log": lambda: LOGS[options.log_base]}
+    symbols = {
+        "N": lambda: documents,
+        "df": lambda: doc_freq,
+        "log": lambda: LOGS[options.log_base],
+    }
     with np.errstate(divide="ignore", invalid="ignore"):
         idf: Floats = np.full(len(doc_freq), IDF[options.idf](symbols), np.float64)
     if not np.isfinite(idf).all():
@@ -93,12 +97,18 @@ class Weigher:
     def weigh(self, offsets: Ints, counts: Ints, entries: Lookup) -> Vectors:
         """`counts` and `entries` run through each document's terms, unknown ones included."""
         tokens = reduce_rows(np.add, counts, offsets, np.int64)
-        weights = self.tf(offsets, counts, tokens, entries) * entries.idf
+        # Whatever idf was fitted, options that ask for none get none.
+        idf = entries.index >= 0 if self.options.idf == "none" else entries.idf
+        weights = self.tf(offsets, counts, tokens, entries) * idf
         indices, unknown_tokens = entries.index, 0
         if not weights.all():  # The idf of an unknown term is 0 here.
             unknown_tokens = int(counts[indices < 0].sum())
             stored = weights != 0
-            offsets, indices, weights = offsets_of(stored)[offsets], indices[stored], weights[stored]
+            offsets, indices, weights = (
+                offsets_of(stored)[offsets],
+                indices[stored],
+                weights[stored],
+            )
         divisors = self.divisors(offsets, weights)
         if isinstance(divisors, np.ndarray):
             weights /= divisors.repeat(offsets[1:] - offsets[:-1])

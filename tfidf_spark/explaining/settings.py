@@ -28,7 +28,9 @@ def spell_value(name: str, value: Any) -> str:
         return f"<{len(value):,} words>" if value else "none"
     if isinstance(value, tuple):
         return " ".join(map(str, value))
-    return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return (
+        "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )
 
 
 def flags_for(options: Options, list_sources: Mapping[str, Any] | None = None) -> str:
@@ -37,7 +39,7 @@ def flags_for(options: Options, list_sources: Mapping[str, Any] | None = None) -
     for name, value in differences(options, Options(**PRESETS.get(options.preset, {}))).items():
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))
-        elif name == "token_pattern" or name in WORD_LISTS and name in (list_sources or {}):
+        elif name == "token_pattern" or (name in WORD_LISTS and name in (list_sources or {})):
             words += [flag(name), shlex.quote((list_sources or {}).get(name, value))]
         else:
             words += [flag(name), spell_value(name, value)]
@@ -73,7 +75,9 @@ def sklearn_arguments(options: Options) -> dict[str, Any]:
     if options.cuts_characters:
         arguments["analyzer"] = options.tokenizer
     elif options.tokenizer == "whitespace" or "token_pattern" in changed:
-        arguments["token_pattern"] = options.token_pattern if options.tokenizer == "regex" else r"\S+"
+        arguments["token_pattern"] = (
+            options.token_pattern if options.tokenizer == "regex" else r"\S+"
+        )
     if options.stop_words and not options.cuts_characters:
         arguments["stop_words"] = sorted(Analyzer(options).stop_words)
     if options.vocabulary:

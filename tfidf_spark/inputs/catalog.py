@@ -47,7 +47,9 @@ class CatalogTables(corpus.Source):
         order = [self._columns.id] if self._columns.id else self._columns.text
         keys = [*map(column, order), F.to_json(F.struct(*map(column, self._columns.keep or order)))]
         with persisted(self._rows.orderBy(*keys)) as rows:
-            yield corpus.Corpus(number_rows(rows, take_census(rows), POSITION), self._columns, first)
+            yield corpus.Corpus(
+                number_rows(rows, take_census(rows), POSITION), self._columns, first
+            )
 
     def blame(self, spark: SparkSession) -> str:
         return " or ".join(self._names)

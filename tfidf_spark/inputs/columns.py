@@ -43,7 +43,12 @@ def find_column(name: str, available: Sequence[str], source: str) -> str | None:
 
 def require_column(name: str, available: Sequence[str], source: str, role: str) -> str:
     if (found := find_column(name, available, source)) is None:
-        remedy = {"text": "Pass --text-column", "id": "Pass --id-column"}.get(role, "Check --keep")
+        remedy = {
+            "text": "Pass --text-column",
+            "id": "Pass --id-column",
+            "input": "Set inputCol",
+            "kept": "Check the name; a run holds only the columns given to --keep",
+        }[role]
         raise TfidfError(
             f"{role} column {name!r} not found in {source}; it has: {listed(available)}. {remedy}."
         )
@@ -71,7 +76,9 @@ def choose_columns(
     keep = [name for name in dict.fromkeys(keep) if not (name == ids and folded(name) == "id")]
     for name in keep:
         if folded(name) in _OUTPUT_NAMES:
-            raise TfidfError(f"cannot keep {name!r}: the output has such a column. Rename it first.")
+            raise TfidfError(
+                f"cannot keep {name!r}: the output has such a column. Rename it first."
+            )
     text = [require_column(name, available, source, "text") for name in options.text_column]
     if not text:
         others = [name for name in textual if name != ids]

@@ -85,7 +85,9 @@ def load_files(reader: DataFrameReader, format: str, files: Sequence[InputFile])
     """With each row's FILE_PATH. Refuses if Spark would pass over one of the files."""
     for file in files:
         if ":" in file.location.name:
-            raise TfidfError(f"Spark cannot open {file.location}, whose name has a colon. Rename it.")
+            raise TfidfError(
+                f"Spark cannot open {file.location}, whose name has a colon. Rename it."
+            )
     reader = reader.format(format).option("ignoredPathSegmentRegex", "(?!)")
     rows = reader.load([file.location.escaped_uri for file in files])
     seen = spark_paths(rows)

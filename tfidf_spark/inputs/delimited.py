@@ -30,12 +30,18 @@ class _Table:
         top = list(islice(lines, 20))
         delimiter = options.delimiter
         if top and (excel := re.fullmatch(r"sep=(.)\s*", top[0])):
-            delimiter, top, self._lines_above = delimiter or excel[1], top[1:], options.skip_rows + 1
+            delimiter, top, self._lines_above = (
+                delimiter or excel[1],
+                top[1:],
+                options.skip_rows + 1,
+            )
         self.top = top
         delimiter = delimiter or ("\t" if format == "tsv" else _delimiter_in(top, options))
         csv.field_size_limit(limits.DOCUMENT_BYTES)
         quoting = csv.QUOTE_MINIMAL if options.quoting else csv.QUOTE_NONE
-        self._reader = csv.reader(chain(top, lines), delimiter=delimiter, quoting=quoting, strict=True)
+        self._reader = csv.reader(
+            chain(top, lines), delimiter=delimiter, quoting=quoting, strict=True
+        )
         self.line = 0
         self.rows = self._filled_rows()
         self.header = [name.strip() for name in options.columns or next(self.rows, [])]

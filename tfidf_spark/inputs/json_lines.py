@@ -27,7 +27,11 @@ def _objects(lines: Iterator[str], source: str, above: int) -> Iterator[tuple[in
             if not isinstance(record, dict):
                 raise ValueError("it is JSON, but not an object")
         except (ValueError, RecursionError) as error:
-            cause = f"{error.msg}, at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
+            cause = (
+                f"{error.msg}, at character {error.pos + 1}"
+                if isinstance(error, json.JSONDecodeError)
+                else error
+            )
             if len(line) > limits.DOCUMENT_BYTES:
                 cause = f"it is longer than the limit of {limits.DOCUMENT_BYTES:,} bytes"
             raise TfidfError(

@@ -102,7 +102,9 @@ def format_of(files: Sequence[InputFile]) -> str:
     first_of = {_format_by_name(file): file.location for file in reversed(files)}
     if len(first_of) > 1:
         examples = " and ".join(f"{file} is {format}" for format, file in sorted(first_of.items()))
-        raise TfidfError(f"the input mixes formats: {examples}. Narrow the paths, or pass --format.")
+        raise TfidfError(
+            f"the input mixes formats: {examples}. Narrow the paths, or pass --format."
+        )
     whole_files = [file for file in files if not file.location.name.startswith("part-")]
     if "text" in first_of and whole_files and len(files) > 1:
         raise TfidfError(

@@ -55,12 +55,16 @@ def parse(
     with reading(source, layout.options):
         if layout.format == "files":
             text = _whole_text(joined(data), source, layout.options)
-            records: Iterable[Record] = [(0, len(text), [text, file.location.path.removeprefix(root)])]
+            records: Iterable[Record] = [
+                (0, len(text), [text, file.location.path.removeprefix(root)])
+            ]
             found.records = 1
         else:
             is_delimited = layout.format in DELIMITED
             lines = decoded_lines(joined(data), source, layout.options, is_delimited, not start)
-            read = {"text": _read_plain, "jsonl": json_lines.read}.get(layout.format, delimited.read)
+            read = {"text": _read_plain, "jsonl": json_lines.read}.get(
+                layout.format, delimited.read
+            )
             records = read(lines, source, layout, found)
         yield from to_columns(records, source, layout, found)
 

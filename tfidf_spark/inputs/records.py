@@ -125,7 +125,9 @@ def _array(values: Sequence[Any], name: str, source: str, layout: Layout) -> pa.
     try:
         return pa.array(values, layout.type_of(name))
     except pa.ArrowTypeError:
-        raise TfidfError(f"{source}: an array in {name!r} holds something other than strings.") from None
+        raise TfidfError(
+            f"{source}: an array in {name!r} holds something other than strings."
+        ) from None
     except UnicodeEncodeError:  # JSON can spell half of a character, as \ud800.
         if layout.options.encoding_errors == "strict":
             raise

@@ -71,7 +71,11 @@ def reading(source: str, options: InputOptions) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        bad = error.object[error.start :][:4].hex(" ") if isinstance(error, UnicodeDecodeError) else ""
+        bad = (
+            error.object[error.start :][:4].hex(" ")
+            if isinstance(error, UnicodeDecodeError)
+            else ""
+        )
         raise TfidfError(
             f"{source} is not {options.encoding} text ({f'at the bytes {bad}' if bad else error}). "
             "Pass its --encoding, such as gb18030, cp1252 or utf-16, or --encoding-errors replace "

@@ -46,8 +46,12 @@ class TextFiles(corpus.Source):
         names = dict.fromkeys(name for file in self.files for name in file.partitions)
         self._partitions = [name for name in names if name not in self._layout.names]
         self._has_byte_lines = "\n".encode(options.encoding).removeprefix(b"\xef\xbb\xbf") == b"\n"
-        fields = {name: self._layout.type_of(name) for name in [*self._layout.names, *self._partitions]}
-        self._schema = pa.schema({PIECE: pa.int64(), FINDINGS: pa.string(), RECORD: pa.int64()} | fields)
+        fields = {
+            name: self._layout.type_of(name) for name in [*self._layout.names, *self._partitions]
+        }
+        self._schema = pa.schema(
+            {PIECE: pa.int64(), FINDINGS: pa.string(), RECORD: pa.int64()} | fields
+        )
 
     @contextmanager
     def read(self, spark: SparkSession, ordered: bool) -> Iterator[corpus.Corpus]:
@@ -63,11 +67,15 @@ class TextFiles(corpus.Source):
             is_lopsided = not can_split and corpus.is_lopsided(spark, sizes)
             if ordered or is_lopsided or not columns.id:
                 firsts = accumulate((found.records for found in findings.values()), initial=0)
-                rows = corpus.look_up(rows, PIECE, dict(zip(findings, firsts, strict=False)), POSITION)
+                rows = corpus.look_up(
+                    rows, PIECE, dict(zip(findings, firsts, strict=False)), POSITION
+                )
                 rows = rows.withColumn(POSITION, F.col(POSITION) + F.col(RECORD))
             rows = corpus.filtered(rows, self._layout.options.where)
             first = next((f.first for f in findings.values() if f.first is not None), None)
-            yield corpus.Corpus(corpus.spread(rows, sum(sizes)) if is_lopsided else rows, columns, first)
+            yield corpus.Corpus(
+                corpus.spread(rows, sum(sizes)) if is_lopsided else rows, columns, first
+            )
 
     def _can_split(self, file: InputFile) -> bool:
         return self.format in ("text", "jsonl") and self._has_byte_lines and not file.compression
@@ -109,13 +117,19 @@ class TextFiles(corpus.Source):
                     data = read_range(self.files[number], start, end) if end else ()
                     yield from self._parse_piece(number << _START_BITS | start, data)
 
-        return map_batches(spark.range(0, len(tasks), 1, len(tasks) or 1), parse_tasks, self._schema)
+        return map_batches(
+            spark.range(0, len(tasks), 1, len(tasks) or 1), parse_tasks, self._schema
+        )
 
-    def _parse_through_spark(self, spark: SparkSession, format: str, numbers: list[int]) -> DataFrame:
+    def _parse_through_spark(
+        self, spark: SparkSession, format: str, numbers: list[int]
+    ) -> DataFrame:
         reader = spark.read.option("lineSep", "\n").option("recursiveFileLookup", True)
         rows = corpus.load_files(reader, format, [self.files[number] for number in numbers])
         paths = corpus.spark_paths(rows)
-        keys = {paths[self.files[number].location.path]: number << _START_BITS for number in numbers}
+        keys = {
+            paths[self.files[number].location.path]: number << _START_BITS for number in numbers
+        }
         line = F.concat(F.col("value").cast("binary"), F.lit(b"\n"))
         rows = rows.select(
             corpus.FILE_PATH,

@@ -110,7 +110,9 @@ def _one_list(name: str, values: Any) -> pa.Array:
     items = values if isinstance(values, pa.Array) else pa.array(values)
     if pa.types.is_large_string(items.type):
         items = pa.concat_arrays([items])  # A slice would bring its whole buffer along.
-    return pa.ListArray.from_arrays([0, len(items)], items.cast(BLOCK_ROWS.field(name).type.value_type))
+    return pa.ListArray.from_arrays(
+        [0, len(items)], items.cast(BLOCK_ROWS.field(name).type.value_type)
+    )
 
 
 def _row(**values: Any) -> pa.RecordBatch:

@@ -58,18 +58,25 @@ def columns_of(frame: DataFrame, options: InputOptions, source: str) -> Columns:
     return choose_columns(frame.columns, textual, options, source)
 
 
-def text_of(frame: DataFrame, names: Sequence[str]) -> Column:
-    """Several texts are joined by a line break, and several token arrays end to end."""
+def check_text_types(frame: DataFrame, names: Sequence[str]) -> bool:
+    """Whether the columns hold token arrays rather than strings. Raises if they hold neither."""
     kinds = {name: frame.schema[name].dataType for name in names}
-    columns = [column(name) for name in names]
     if all(map(_is_tokens, kinds.values())):
-        return F.concat(*(F.coalesce(c, F.array().cast("array<string>")) for c in columns))
+        return True
     for name, kind in kinds.items():
         if not _is_string(kind) and not isinstance(kind, NullType):
             raise TfidfError(
                 f"text column {name!r} is {kind.simpleString()}. Text columns must all be strings, "
-                "or all arrays of strings. Cast it, or pass another --text-column."
+                "or all arrays of strings. Cast it, or choose another."
             )
+    return False
+
+
+def text_of(frame: DataFrame, names: Sequence[str]) -> Column:
+    """Several texts are joined by a line break, and several token arrays end to end."""
+    columns = [column(name) for name in names]
+    if check_text_types(frame, names):
+        return F.concat(*(F.coalesce(c, F.array().cast("array<string>")) for c in columns))
     return columns[0].cast("string") if len(columns) == 1 else F.concat_ws("\n", *columns)
 
 

@@ -24,7 +24,7 @@ from tfidf_spark.storage.model_file import Description, write_description
 _PARQUET: dict[str, Any] = {
     # Terms and weights seldom repeat, so a dictionary would be built only to be thrown away.
     "parquet.enable.dictionary": False,
-    "parquet.block.size": 32 << 20,
+    "parquet.block.size": 16 << 20,
 }
 
 Phase = Callable[[str], None]
@@ -70,7 +70,9 @@ def _fit(
     with prune_and_number(terms, options, totals) as kept:
         vocabulary = keep(add_idf(kept.terms, options, totals.documents))
     statistics = Statistics(totals.documents, totals.tokens, kept.size)
-    return Description.of_fit(options, statistics, kept.dropped, kept.term_bytes, kept.digest), vocabulary
+    return Description.of_fit(
+        options, statistics, kept.dropped, kept.term_bytes, kept.digest
+    ), vocabulary
 
 
 def _vectorize(

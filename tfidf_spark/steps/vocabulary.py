@@ -114,7 +114,7 @@ def _describe(judged: DataFrame, fates: list[str]) -> list[pruning.Dropped]:
     rows = counts.withColumn("rank", F.lit(0)).unionByName(examples, True).collect()
     by_fate = [sorted((r for r in rows if r.fate == fate), key=lambda r: r.rank) for fate in fates]
     return [
-        pruning.Dropped(count.fate, count.doc_freq, [(row.term, row.doc_freq) for row in top])
+        pruning.Dropped(count.fate, count.doc_freq, {row.term: row.doc_freq for row in top})
         for count, *top in filter(None, by_fate)
     ]
 
@@ -123,7 +123,9 @@ def _keys(order: pruning.SortKeys) -> list[Column]:
     return [F.asc(name) if way == "ascending" else F.desc(name) for name, way in order]
 
 
-def _number(terms: DataFrame, order: pruning.SortKeys, at_most: int | None, caches: ExitStack) -> Numbered:
+def _number(
+    terms: DataFrame, order: pruning.SortKeys, at_most: int | None, caches: ExitStack
+) -> Numbered:
     """Range boundaries are sampled anew on each action, so the sorted terms are cached, and both
     the census and the numbering read that one copy. Without `at_most`, a bound on their number,
     the terms already lie in ranges of `order`."""

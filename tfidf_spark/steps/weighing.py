@@ -33,7 +33,9 @@ def weigh_and_normalize(
             yield from _weigh_block(*reassemble(pa.Table.from_batches(rows)), weigher, layout)
 
     fields = [*carried, *_vector_fields(description, layout)]
-    return map_batches(looked_up, weigh, StructType([*fields, StructField(TALLY, ArrayType(LongType()))]))
+    return map_batches(
+        looked_up, weigh, StructType([*fields, StructField(TALLY, ArrayType(LongType()))])
+    )
 
 
 def _vector_fields(description: Description, layout: str) -> list[StructField]:

@@ -17,7 +17,9 @@ ABANDONED_AFTER_SECONDS = 60
 
 
 def _context() -> Any:
-    return getattr(getattr(sys.modules.get("pyspark"), "SparkContext", None), "_active_spark_context", None)
+    return getattr(
+        getattr(sys.modules.get("pyspark"), "SparkContext", None), "_active_spark_context", None
+    )
 
 
 def has_jvm() -> bool:

@@ -72,10 +72,7 @@ def read_description(folder: Location) -> tuple[Description, dict[str, int]]:
     description = Description(
         Options(**document["options"]),
         Statistics(**document["statistics"]),
-        [
-            Dropped(d["option"], d["terms"], [(term, count) for term, count in d["examples"]])
-            for d in document["dropped"]
-        ],
+        [Dropped(**dropped) for dropped in document["dropped"]],
         document["term_bytes"],
         document["versions"],
         document["fingerprint"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -27,6 +28,7 @@ class Chunking:
     shortest: int = 1
 
 
+@lru_cache
 def chunking_of(pattern: str) -> Chunking | None:
     """None if the pattern has to see whole documents.
 

@@ -17,7 +17,9 @@ def installed_versions() -> dict[str, str]:
 
 def packages_for(options: Options) -> list[str]:
     """The modules, beyond the core's, that analyzing with `options` imports."""
-    return ["regex", "rjieba"] * (options.tokenizer == "words") + ["Stemmer"] * bool(options.stemmer)
+    return ["regex", "rjieba"] * (options.tokenizer == "words") + ["Stemmer"] * bool(
+        options.stemmer
+    )
 
 
 def changed_versions(options: Options, recorded: dict[str, str]) -> list[str]:

@@ -34,7 +34,9 @@ class Words:
         self._strip_accents = STRIP_ACCENTS[options.strip_accents]
         lines = filter(None, map(_DICTIONARY_LINE.fullmatch, map(str.strip, options.user_dict)))
         entries = {self.normalize(line[1]): line[2] and int(line[2]) for line in lines}
-        self._han_entries = tuple(entry for entry in entries.items() if _ALL_HAN.fullmatch(entry[0]))
+        self._han_entries = tuple(
+            entry for entry in entries.items() if _ALL_HAN.fullmatch(entry[0])
+        )
         # jieba sees only Han runs, so entries such as T恤 and C++ are found beforehand.
         mixed = [word for word in entries if word and not _ALL_HAN.fullmatch(word)]
         inside_word = rf"(?<={_SPACED})[{_SPACED}\p{{M}}]"
