@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -50,18 +51,26 @@ def count_blocks(documents: Iterable[Document], analyzer: Analyzer) -> Iterator[
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[pa.RecordBatch]:
-    remaining, kind = iter(documents), None
+    remaining, are_texts = iter(documents), None
     while batch := list(islice(remaining, 2000)):
-        if kind is None:
+        if are_texts is None:
             first = next((document for document in batch if document is not None), "")
-            kind = STRING if isinstance(first, str) else pa.large_list(STRING)
+            are_texts = isinstance(first, str)
         try:
-            if kind != STRING and any(isinstance(document, str) for document in batch):
-                raise TypeError("found a string among lists")
-            column = strings(batch) if kind == STRING else pa.array(batch, kind)  # type: ignore[arg-type]
+            column = strings(cast(list[str], batch)) if are_texts else _token_lists(batch)
         except TypeError as error:
-            raise TfidfError(f"documents must be all strings or all token lists: {error}") from None
+            raise TfidfError(
+                f"documents must all be strings, or all be lists of strings: {error}."
+            ) from None
         yield pa.record_batch([column], ["document"])
+
+
+def _token_lists(documents: list[Document]) -> pa.Array:
+    if any(isinstance(document, str) for document in documents):
+        raise TypeError("found a string among lists")
+    lists = [() if document is None else document for document in documents]
+    tokens = strings(list(chain.from_iterable(lists)))
+    return pa.LargeListArray.from_arrays(offsets_of(list(map(len, lists))), tokens)
 
 
 def fit_vocabulary(blocks: Sequence[Counts], options: Options) -> Fit:
@@ -198,4 +207,4 @@ class Vectorizer:
 def _are_few(documents: Sequence[Document]) -> bool:
     if len(documents) > 100 or not all(isinstance(document, str) for document in documents):
         return False
-    return len("".join(documents)) < _FEW_CHARACTERS  # type: ignore[arg-type]
+    return len("".join(cast(list[str], documents))) < _FEW_CHARACTERS
