@@ -26,7 +26,8 @@ SETTINGS = {
 def pytest_configure():
     use_java()
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    os.environ["PYTHONPATH"] = str(Path(__file__).parent)
+    paths = [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["TFIDF_CLASS_ARCHIVE"] = "0"

@@ -14,7 +14,9 @@ def with_ranks(triples):
 def best(scores, top, least=0.0, skip_self=False):
     triples = []
     for i, row in enumerate(np.round(scores, 12)):
-        others = [j for j in np.flatnonzero((row > 0) & (row >= least)) if not (skip_self and j == i)]
+        others = [
+            j for j in np.flatnonzero((row > 0) & (row >= least)) if not (skip_self and j == i)
+        ]
         triples += [(i, int(j), row[j]) for j in sorted(others, key=lambda j: (-row[j], j))[:top]]
     return with_ranks(triples)
 

@@ -40,19 +40,111 @@ TUTORIAL_WEIGHTS = [
 ]
 
 PIECES = [
-    *["oak", "Oak", "ELM", "the", "of", "a", "I", "x1", "12", "12kg", "_", "snake_case", "eightchr"],
+    *[
+        "oak",
+        "Oak",
+        "ELM",
+        "the",
+        "of",
+        "a",
+        "I",
+        "x1",
+        "12",
+        "12kg",
+        "_",
+        "snake_case",
+        "eightchr",
+    ],
     *["ninechars", "extraordinarily", "don't", "e-mail", "C++", "U.S.A.", "<", "=", "\\", "\0"],
-    *["café", "cafe\u0301", "ＣＡＦÉ", "İZMİR", "ı", "ß", "ẞ", "ǅ", "J\u030c", "Σ", "ΟΔΟΣ", "σας", "𝚺"],
-    *["™", "№", "ﬁ", "½", "¨", "\u0301", "\u0338", "\u0307", "K", "ſ", "猫", "小狗吃肉", "𠮷田", "，"],
+    *[
+        "café",
+        "cafe\u0301",
+        "ＣＡＦÉ",
+        "İZMİR",
+        "ı",
+        "ß",
+        "ẞ",
+        "ǅ",
+        "J\u030c",
+        "Σ",
+        "ΟΔΟΣ",
+        "σας",
+        "𝚺",
+    ],
+    *[
+        "™",
+        "№",
+        "ﬁ",
+        "½",
+        "¨",
+        "\u0301",
+        "\u0338",
+        "\u0307",
+        "K",
+        "ſ",
+        "猫",
+        "小狗吃肉",
+        "𠮷田",
+        "，",
+    ],
     *["किताब", "สวัสดี", "カタカナー", "Жук", "😀", "\ufeff", "\u200b", "\u00ad", "٣"],
 ]
-GAPS = [" "] * 8 + ["", "", "", "  ", "\n", "\t", "\r\n", "\x1c", "\x85", "\xa0", "\u3000", *"-.,':^`"]
+GAPS = [" "] * 8 + [
+    "",
+    "",
+    "",
+    "  ",
+    "\n",
+    "\t",
+    "\r\n",
+    "\x1c",
+    "\x85",
+    "\xa0",
+    "\u3000",
+    *"-.,':^`",
+]
 PATTERNS = [
-    *[r"(?u)\b\w\w+\b", r"\b\w+\b", r"\w+", r"\w{3,}", r"\w{2,4}", r"\w+?", r"[a-z]+", r"(?i)[a-z]+"],
-    *[r"\S+", r"[^\s,]+", r"[^ ]+", r"[^,]+", r"(?a)\w+", r"(?a)\b\w\w+\b", r"(?a:\S)+", r"\W+", "."],
-    *[r"\w*", r"\w+|[^\w\s]", r"[\w'-]+", r"\w+(?: \w+)?", r"(\d+)kg|[a-z]+", r"\b(\w)\w*", r"^\w+"],
+    *[
+        r"(?u)\b\w\w+\b",
+        r"\b\w+\b",
+        r"\w+",
+        r"\w{3,}",
+        r"\w{2,4}",
+        r"\w+?",
+        r"[a-z]+",
+        r"(?i)[a-z]+",
+    ],
+    *[
+        r"\S+",
+        r"[^\s,]+",
+        r"[^ ]+",
+        r"[^,]+",
+        r"(?a)\w+",
+        r"(?a)\b\w\w+\b",
+        r"(?a:\S)+",
+        r"\W+",
+        ".",
+    ],
+    *[
+        r"\w*",
+        r"\w+|[^\w\s]",
+        r"[\w'-]+",
+        r"\w+(?: \w+)?",
+        r"(\d+)kg|[a-z]+",
+        r"\b(\w)\w*",
+        r"^\w+",
+    ],
     *[r"\w+$", r"(?m)^\S", r"\B\w+", r"\w+(?=\.)", r"(?<!-)\b\w+", r"(?<= )\w+", r"\w+(?!\w|\s)"],
-    *[r"(\w)\1", r"(?>\w+)'?", r"\w++", r"[^\W\d]+", r"(?x) \w+ \. # dot", r"\b\w", r"\w+\b\W", r"\w\w"],
+    *[
+        r"(\w)\1",
+        r"(?>\w+)'?",
+        r"\w++",
+        r"[^\W\d]+",
+        r"(?x) \w+ \. # dot",
+        r"\b\w",
+        r"\w+\b\W",
+        r"\w\w",
+    ],
 ]
 
 
@@ -100,7 +192,9 @@ def zipf_texts(seed, documents, words=300, length=20):
     rng = random.Random(seed)
     names = ["".join(rng.choices("abcdefghij", k=rng.randint(2, 7))) for _ in range(words)]
     weights = [1 / rank for rank in range(1, words + 1)]
-    return [" ".join(rng.choices(names, weights, k=rng.randrange(length))) for _ in range(documents)]
+    return [
+        " ".join(rng.choices(names, weights, k=rng.randrange(length))) for _ in range(documents)
+    ]
 
 
 def terms_of(model):

@@ -107,10 +107,6 @@ class TfidfModel(MLModel, _TfidfParams, DefaultParamsReadable["TfidfModel"], Def
             **{n: _as_json(options[s.name]) for n, s in _SPECS.items() if s.name in options}
         )
 
-    @property
-    def vocabulary(self) -> DataFrame:
-        return self.model.vocabulary
-
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if changed := [name for name in _SPECS if self.isSet(name)]:
             raise TfidfError(f"{changed[0]} is fixed once the model is fitted. Set it on Tfidf.")

@@ -35,9 +35,17 @@ def test_params():
 
 @pytest.mark.portable
 def test_every_row_and_column_is_kept(spark):
-    values = (Decimal("1.50"), datetime.datetime(2027, 1, 2, 3), {"k": [1]}, Vectors.dense(1, 2), b"\0")
+    values = (
+        Decimal("1.50"),
+        datetime.datetime(2027, 1, 2, 3),
+        {"k": [1]},
+        Vectors.dense(1, 2),
+        b"\0",
+    )
     names = ["a.b", "n", "price", "at", "map", "vector", "bytes"]
-    rows = spark.createDataFrame([(text, n, *values) for n, text in enumerate(["oak elm", None, "oak"])], names)
+    rows = spark.createDataFrame(
+        [(text, n, *values) for n, text in enumerate(["oak elm", None, "oak"])], names
+    )
     rows = rows.withMetadata("n", {"unit": "row"})
     vectors = Tfidf(inputCol="a.b", outputCol="v").fit(rows).transform(rows).orderBy("n")
     assert vectors.columns == [*names, "v"]

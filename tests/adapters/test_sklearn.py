@@ -26,7 +26,10 @@ def assert_alike(ours, theirs, texts, unseen):
 @pytest.mark.parametrize("seed", range(25))
 def test_random_arguments_in_every_direction(seed):
     rng = random.Random(seed)
-    texts, unseen = [*corpora.random_texts(rng, 30), "oak oak 12kg. - a"], corpora.random_texts(rng, 3)
+    texts, unseen = (
+        [*corpora.random_texts(rng, 30), "oak oak 12kg. - a"],
+        corpora.random_texts(rng, 3),
+    )
     arguments = corpora.random_sklearn_arguments(rng) | {"min_df": 1}
     theirs = text.TfidfVectorizer(**arguments)
     assert_alike(TfidfVectorizer(**arguments), theirs, texts, unseen)
@@ -49,7 +52,9 @@ def test_random_arguments_in_every_direction(seed):
 )
 def test_callables_bytes_and_lone_surrogates(arguments):
     texts = ["the oak\ud800 elm Σ", "Oak café".encode(), "\udfff oak"]
-    assert_alike(TfidfVectorizer(**arguments), text.TfidfVectorizer(**arguments), texts, texts[::-1])
+    assert_alike(
+        TfidfVectorizer(**arguments), text.TfidfVectorizer(**arguments), texts, texts[::-1]
+    )
 
 
 def test_grid_search_and_clone():
@@ -68,7 +73,11 @@ def test_to_sklearn_keeps_our_column_order_and_stop_words():
 
 @pytest.mark.parametrize(
     ("options", "named"),
-    [({}, "--tokenizer words"), ({"preset": "textbook"}, "--tf relative"), ({"preset": "gensim"}, "--log-base 2")],
+    [
+        ({}, "--tokenizer words"),
+        ({"preset": "textbook"}, "--tf relative"),
+        ({"preset": "gensim"}, "--log-base 2"),
+    ],
 )
 def test_to_sklearn_names_what_it_cannot_express(options, named):
     with pytest.raises(TfidfError, match=named):
@@ -76,10 +85,14 @@ def test_to_sklearn_names_what_it_cannot_express(options, named):
 
 
 def test_from_sklearn_on_spark_and_saved(spark, tmp_path):
-    theirs = text.TfidfVectorizer(vocabulary=corpora.FOUR_TERMS, sublinear_tf=True).fit(corpora.FOUR)
+    theirs = text.TfidfVectorizer(vocabulary=corpora.FOUR_TERMS, sublinear_tf=True).fit(
+        corpora.FOUR
+    )
     Model.from_sklearn(theirs).save(tmp_path / "model")
     for model in (Model.from_sklearn(theirs), load_model(tmp_path / "model")):
-        assert_close(dense(model.transform(frame_of(spark, corpora.FOUR))), theirs.transform(corpora.FOUR))
+        assert_close(
+            dense(model.transform(frame_of(spark, corpora.FOUR))), theirs.transform(corpora.FOUR)
+        )
 
 
 def test_from_sklearn_refuses_code_and_the_unfitted():

@@ -19,7 +19,9 @@ def pytest_collection_modifyitems(items):
 
     def uses_ours(item):
         given = repr(getattr(getattr(item, "callspec", None), "params", ""))
-        body = inspect.getsource(item.function).partition("\ndef ")[2] or inspect.getsource(item.function)
+        body = inspect.getsource(item.function).partition("\ndef ")[2] or inspect.getsource(
+            item.function
+        )
         return "TfidfVectorizer" in given + body
 
     items[:] = filter(uses_ours, items)

@@ -19,8 +19,12 @@ MODEL = Model.from_texts(TEXTS)
 
 
 def vectors_of(spark, model=MODEL, texts=TEXTS, partitions=3, layout="ml"):
-    rows = spark.createDataFrame([(i, i % 3 or None, t) for i, t in enumerate(texts)], "id long, score int, text string")
-    return model.transform(rows.repartition(partitions), keep="score", vectors=layout).localCheckpoint()
+    rows = spark.createDataFrame(
+        [(i, i % 3 or None, t) for i, t in enumerate(texts)], "id long, score int, text string"
+    )
+    return model.transform(
+        rows.repartition(partitions), keep="score", vectors=layout
+    ).localCheckpoint()
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +69,9 @@ def test_similar_is_by_cosine_whatever_the_norm(spark, least, partitions, layout
 def test_similar_against_another_corpus(spark, vectors):
     others = corpora.zipf_texts(7, 230, words=40, length=7)[180:]
     found = answers.similar(vectors, top=3, against=vectors_of(spark, texts=others))
-    brute_force.assert_same(found.collect(), brute_force.best(WEIGHTS @ SKLEARN.transform(others).T, 3))
+    brute_force.assert_same(
+        found.collect(), brute_force.best(WEIGHTS @ SKLEARN.transform(others).T, 3)
+    )
     with pytest.raises(TfidfError, match="different models"):
         answers.similar(vectors, against=vectors_of(spark, Model.from_texts(others)))
 
@@ -88,10 +94,16 @@ def test_search_by_cosine_and_by_bm25(spark, vectors):
     counter = CountVectorizer()
     c = counter.fit_transform(TEXTS).toarray()
     lengths, df = c.sum(axis=1, keepdims=True), (c > 0).sum(axis=0)
-    bm25 = c / (c + 1.5 * (0.25 + 0.75 * lengths / lengths.mean())) * np.log(1 + (len(c) - df + 0.5) / (df + 0.5))
+    bm25 = (
+        c
+        / (c + 1.5 * (0.25 + 0.75 * lengths / lengths.mean()))
+        * np.log(1 + (len(c) - df + 0.5) / (df + 0.5))
+    )
     model = Model.from_texts(TEXTS, preset="bm25")
     found = answers.search(vectors_of(spark, model), model, frame_of(spark, queries), top=6)
-    brute_force.assert_same(found.collect(), brute_force.best(counter.transform(queries) @ bm25.T, 6))
+    brute_force.assert_same(
+        found.collect(), brute_force.best(counter.transform(queries) @ bm25.T, 6)
+    )
 
 
 def test_fifty_thousand_copies(spark, monkeypatch):
@@ -101,11 +113,15 @@ def test_fifty_thousand_copies(spark, monkeypatch):
     found = answers.similar(vectors, top=5, min_score=1.0).groupBy("other_id", "score").count()
     expected = [*((other, 1.0, 49_999) for other in range(5)), (5, 1.0, 5)]
     assert sorted(map(tuple, found.collect())) == expected
-    assert list(map(tuple, answers.duplicates(vectors).groupBy("group_id").count().collect())) == [(0, 50_000)]
+    assert list(map(tuple, answers.duplicates(vectors).groupBy("group_id").count().collect())) == [
+        (0, 50_000)
+    ]
 
 
 def test_repeated_ids_are_refused_except_by_keywords(spark):
-    twins = MODEL.transform(spark.createDataFrame([(7, TERMS[0]), (7, TERMS[1])], "id int, text string"))
+    twins = MODEL.transform(
+        spark.createDataFrame([(7, TERMS[0]), (7, TERMS[1])], "id int, text string")
+    )
     for answer in (answers.similar, answers.duplicates):
         with pytest.raises(TfidfError, match="id 7 is missing or shared"):
             answer(twins)

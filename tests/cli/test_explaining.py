@@ -18,7 +18,10 @@ HOMEWORK = ROOT / "examples" / "homework.txt"
 @pytest.mark.parametrize(("options", "beijing", "tsinghua"), corpora.HOMEWORK_WEIGHTS)
 def test_explain_gives_the_homeworks_weights(tfidf, options, beijing, tsinghua):
     Model.from_texts(corpora.HOMEWORK, **options).save("model")
-    terms = {t["term"]: t for t in tfidf("explain", "model", "--text", corpora.HOMEWORK[0], "--json").json["terms"]}
+    terms = {
+        t["term"]: t
+        for t in tfidf("explain", "model", "--text", corpora.HOMEWORK[0], "--json").json["terms"]
+    }
     assert_close([terms["北京"]["weight"], terms["清华大学"]["weight"]], [beijing, tsinghua], 5e-9)
     assert [terms["北京"][key] for key in ("count", "df", "N")] == [1, 2, 4]
 
@@ -33,7 +36,9 @@ def test_explain_fills_in_the_formula_and_lines_up(tfidf):
 def test_explain_names_the_rule_that_dropped_each_token(tfidf):
     texts = ["oak elm ash", "oak elm", "oak fir"]
     Model.from_texts(texts, preset="sklearn", stop_words=["of"], min_df=2, max_df=2).save("model")
-    dropped = tfidf("explain", "model", "--text", "I of of oak elm fir yew", "--json").json["dropped"]
+    dropped = tfidf("explain", "model", "--text", "I of of oak elm fir yew", "--json").json[
+        "dropped"
+    ]
     assert {row["token"]: (row["count"], row["rule"].split()[0]) for row in dropped} == {
         "i": (1, "--token-pattern"),
         "of": (2, "--stop-words"),
@@ -67,7 +72,9 @@ def test_the_printed_scikit_learn_call_reproduces_a_side(tfidf):
 
 
 def test_a_side_without_terms_is_explained(tfidf):
-    printed = tfidf("compare", ROOT / "examples" / "tutorial.txt", "corpus-frequency", "sklearn").out
+    printed = tfidf(
+        "compare", ROOT / "examples" / "tutorial.txt", "corpus-frequency", "sklearn"
+    ).out
     assert "matched nothing" in printed
     assert "0.41972246" in printed
 
@@ -81,14 +88,26 @@ def test_text_cannot_drive_the_terminal(tfidf):
 
 def test_wrong_sides_and_documents(tfidf):
     assert "--preset must be" in tfidf("compare", HOMEWORK, "text", "sklearn", code=2).err
-    assert "Did you mean 'log_base'" in tfidf("compare", HOMEWORK, "textbook,logbase=2", "bm25", code=2).err
+    assert (
+        "Did you mean 'log_base'"
+        in tfidf("compare", HOMEWORK, "textbook,logbase=2", "bm25", code=2).err
+    )
     assert "0 to 3" in tfidf("compare", HOMEWORK, "textbook", "bm25", "--doc", 4, code=2).err
 
 
 def test_reading_commands_import_no_spark():
     run = ROOT / "tests" / "fixtures" / "format-1"
-    commands = [["compare", HOMEWORK, "standard", "bm25"], ["explain", run, "--text", "猫"], ["show", run], ["search", run, "cat"]]
+    commands = [
+        ["compare", HOMEWORK, "standard", "bm25"],
+        ["explain", run, "--text", "猫"],
+        ["show", run],
+        ["search", run, "cat"],
+    ]
     for command in commands:
-        ended = subprocess.run([sys.executable, "-X", "importtime", "-m", "tfidf_spark", *command], capture_output=True, text=True)
+        ended = subprocess.run(
+            [sys.executable, "-X", "importtime", "-m", "tfidf_spark", *command],
+            capture_output=True,
+            text=True,
+        )
         assert ended.returncode == 0
         assert "pyspark" not in ended.stderr

@@ -44,14 +44,25 @@ def test_fixed_vocabulary_on_another_file_system(tfidf, spark, tmp_path):
     Path("in.txt").write_text("\n".join(corpora.FOUR))
     Path("terms.txt").write_text("\n".join(corpora.FOUR_TERMS))
     remote = f"viewfs://test/disk{tmp_path}"
-    tfidf("run", f"{remote}/in.txt", "-o", f"{remote}/run", "--preset", "sklearn", "--vocabulary", "terms.txt")
+    tfidf(
+        "run",
+        f"{remote}/in.txt",
+        "-o",
+        f"{remote}/run",
+        "--preset",
+        "sklearn",
+        "--vocabulary",
+        "terms.txt",
+    )
     expected = TfidfVectorizer(vocabulary=corpora.FOUR_TERMS).fit_transform(corpora.FOUR)
     assert_close(read_matrix(f"{remote}/run")[1], expected)
     assert tfidf("show", f"{remote}/run", "--json").json["dropped"] == {"vocabulary": 1}
 
 
 def test_summary_and_show(tfidf):
-    Path("in.csv").write_text("key,label,review\nb,1,oak elm the\na,0,oak fir the\nc,1,the\nd,0,elm the\n")
+    Path("in.csv").write_text(
+        "key,label,review\nb,1,oak elm the\na,0,oak fir the\nc,1,the\nd,0,elm the\n"
+    )
     pruning = ("--min-df", 2, "--max-df", 0.9, "--max-features", 1)
     ran = tfidf("run", "in.csv", "-o", "run", "--id-column", "key", "--keep", "label", *pruning)
     assert "text: review; id: key; keep: label" in ran.err
@@ -65,7 +76,17 @@ def test_summary_and_show(tfidf):
     ]
     assert "elm 1.0000" in tfidf("show", "run").out
     assert "overlaps" in tfidf("run", "run/vectors", "-o", "run", "--overwrite", code=2).err
-    again = ("transform", "in.csv", "--model", "run", "-o", "run", "--overwrite", "--id-column", "key")
+    again = (
+        "transform",
+        "in.csv",
+        "--model",
+        "run",
+        "-o",
+        "run",
+        "--overwrite",
+        "--id-column",
+        "key",
+    )
     assert "overlaps" in tfidf(*again, code=2).err
 
 
@@ -73,7 +94,9 @@ def test_summary_and_show(tfidf):
 def test_a_nightly_job(tfidf, spark, tmp_path):
     for day, texts in (("01", ["oak elm", "oak"]), ("02", ["elm ash ash ash"])):
         Path(f"events/dt=2027-01-{day}").mkdir(parents=True)
-        pq.write_table(pa.table({"id": range(len(texts)), "text": texts}), f"events/dt=2027-01-{day}/0.parquet")
+        pq.write_table(
+            pa.table({"id": range(len(texts)), "text": texts}), f"events/dt=2027-01-{day}/0.parquet"
+        )
     tfidf("run", "events/dt=2027-01-01", "-o", "model", "--quiet")
 
     def night(day):
@@ -88,8 +111,12 @@ def test_a_nightly_job(tfidf, spark, tmp_path):
     columns = "id bigint, indices array<int>, values array<double>, dt date"
     spark.sql(f"CREATE TABLE nightly ({columns}) USING parquet PARTITIONED BY (dt)")
     for day in ("2027-01-02", "2027-01-03"):
-        spark.sql(f"ALTER TABLE nightly ADD PARTITION (dt = '{day}') LOCATION '{tmp_path}/days/{day}/vectors'")
-    assert list(map(tuple, spark.table("nightly").collect())) == [(0, [0], [1.0], datetime.date(2027, 1, 2))]
+        spark.sql(
+            f"ALTER TABLE nightly ADD PARTITION (dt = '{day}') LOCATION '{tmp_path}/days/{day}/vectors'"
+        )
+    assert list(map(tuple, spark.table("nightly").collect())) == [
+        (0, [0], [1.0], datetime.date(2027, 1, 2))
+    ]
 
 
 def test_an_empty_folder_is_an_empty_day_but_no_corpus(tfidf):
@@ -105,7 +132,9 @@ def test_parquet_that_is_not_utf8_is_named(tfidf):
     Path("in").mkdir()
     pq.write_table(pa.table({"text": ["oak"]}), "in/a.parquet")
     pq.write_table(pa.table({"text": pa.array([b"ok", b"\xff"]).view(pa.string())}), "in/b.parquet")
-    assert "in/b.parquet holds text that is not UTF-8" in tfidf("run", "in", "-o", "run", code=2).err
+    assert (
+        "in/b.parquet holds text that is not UTF-8" in tfidf("run", "in", "-o", "run", code=2).err
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +142,10 @@ def test_parquet_that_is_not_utf8_is_named(tfidf):
     [
         (["in.csv", "-o", "out", "--min-df", "-1"], "--min-df must be"),
         (["in.csv", "-o", "out", "--encoding", "klingon"], "--encoding must be"),
-        (["in.csv", "-o", "out", "--text-column", "body"], "'body' not found in in.csv; it has: id, review"),
+        (
+            ["in.csv", "-o", "out", "--text-column", "body"],
+            "'body' not found in in.csv; it has: id, review",
+        ),
         (["in.csv", "-o", "out", "--config", "bad.toml"], "Did you mean 'min_df'"),
         (["gone.csv", "-o", "out"], "does not exist"),
         (["in.csv"], "missing -o"),
@@ -130,7 +162,24 @@ def test_mistakes_are_refused_before_spark_starts(tfidf, monkeypatch, arguments,
 
 
 def test_flags_win_over_the_config(tfidf):
-    Path("job.toml").write_text('token-pattern = "x"\nmax_df = 1\n[weights]\nidf = "plain"\nnorm = "l1"\n')
-    tfidf("run", HOMEWORK, "-o", "run", "--config", "job.toml", "--no-smooth-idf", "--tokenizer", "whitespace")
+    Path("job.toml").write_text(
+        'token-pattern = "x"\nmax_df = 1\n[weights]\nidf = "plain"\nnorm = "l1"\n'
+    )
+    tfidf(
+        "run",
+        HOMEWORK,
+        "-o",
+        "run",
+        "--config",
+        "job.toml",
+        "--no-smooth-idf",
+        "--tokenizer",
+        "whitespace",
+    )
     options = json.loads(Path("run/model/model.json").read_text())["options"]
-    assert [options[key] for key in ("tokenizer", "idf", "norm", "max_df")] == ["whitespace", "unsmoothed", "l1", 1]
+    assert [options[key] for key in ("tokenizer", "idf", "norm", "max_df")] == [
+        "whitespace",
+        "unsmoothed",
+        "l1",
+        1,
+    ]

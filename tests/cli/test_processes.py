@@ -31,10 +31,21 @@ def submit(folder, python, *arguments):
     archive = shutil.make_archive(str(folder / "tfidf_spark"), "zip", ROOT, "tfidf_spark")
     launcher = shutil.copy(ROOT / "jobs" / "tfidf_job.py", folder)
     command = ["spark-submit", "--master", "local-cluster[2,1,1536]", "--py-files", archive]
-    command += ["--driver-java-options", QUICK_JVM, "--conf", f"spark.executor.extraJavaOptions={QUICK_JVM}"]
+    command += [
+        "--driver-java-options",
+        QUICK_JVM,
+        "--conf",
+        f"spark.executor.extraJavaOptions={QUICK_JVM}",
+    ]
     command += ["--conf", "spark.ui.enabled=false", launcher, *arguments]
-    environment = os.environ | {"PYSPARK_PYTHON": python, "PYSPARK_DRIVER_PYTHON": python, "PYTHONPATH": ""}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=400)
+    environment = os.environ | {
+        "PYSPARK_PYTHON": python,
+        "PYSPARK_DRIVER_PYTHON": python,
+        "PYTHONPATH": "",
+    }
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=400
+    )
 
 
 def test_submitted_to_two_executors_from_outside_the_checkout(tfidf, tmp_path):
@@ -62,6 +73,8 @@ def test_chinese_file_names_under_the_c_locale_and_no_log_noise(tmp_path):
     for name in ("小狗", "dog"):
         pq.write_table(pa.table({"text": [name]}), tmp_path / "语料" / f"{name}.parquet")
     command = [sys.executable, "-m", "tfidf_spark", "run", "语料", "-o", "结果", "--quiet"]
-    ended = subprocess.run(command, cwd=tmp_path, env=os.environ | {"LC_ALL": "C"}, capture_output=True)
+    ended = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"LC_ALL": "C"}, capture_output=True
+    )
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, b"", b"")
     assert read_matrix(tmp_path / "结果")[1].toarray().tolist() == [[1, 0], [0, 1]]

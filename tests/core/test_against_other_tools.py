@@ -24,7 +24,12 @@ def gensim_weights(texts, terms, **arguments):
 
 
 def test_gensim_default():
-    odd = ["_hidden x12yz under_score Ünïcode ΟΔΟΣ", "a " + "b" * 15 + " " + "c" * 16, "9_no 北京", ""]
+    odd = [
+        "_hidden x12yz under_score Ünïcode ΟΔΟΣ",
+        "a " + "b" * 15 + " " + "c" * 16,
+        "9_no 北京",
+        "",
+    ]
     terms, weights = in_process(TEXTS + odd, preset="gensim")
     assert_close(weights, gensim_weights(TEXTS + odd, terms))
 

@@ -73,7 +73,9 @@ def test_max_features_keeps_the_most_frequent_and_breaks_ties_by_term(binary):
     texts = corpora.zipf_texts(1, 80)
     counter = CountVectorizer(binary=binary)
     totals = np.asarray(counter.fit_transform(texts).sum(axis=0)).ravel()
-    best = sorted(term for _, term in sorted(zip(-totals, counter.get_feature_names_out(), strict=True))[:50])
+    best = sorted(
+        term for _, term in sorted(zip(-totals, counter.get_feature_names_out(), strict=True))[:50]
+    )
     terms, weights = corpora.in_process(texts, max_features=50, tf="binary" if binary else "count")
     assert terms == best
     assert_close(weights, TfidfVectorizer(vocabulary=best, binary=binary).fit_transform(texts))

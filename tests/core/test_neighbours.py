@@ -12,7 +12,9 @@ from tfidf_spark.core.neighbours import linked_groups, nearest
 
 
 def vectors(seed):
-    texts = corpora.zipf_texts(seed, 300, words=[8, 60, 3000][seed % 3], length=[5, 12, 30][seed % 3])
+    texts = corpora.zipf_texts(
+        seed, 300, words=[8, 60, 3000][seed % 3], length=[5, 12, 30][seed % 3]
+    )
     texts += [*texts[:40], *[texts[7]] * 15, *(f"template line{n}" for n in range(25))]
     order = np.random.default_rng(seed).permutation(len(texts))
     return csr_array(TfidfVectorizer().fit_transform(texts)[order].sorted_indices())
@@ -31,7 +33,9 @@ def ranked(found):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize(("top", "least"), [(1, 0), (5, 0), (1000, 0), (5, 0.3), (3, 0.8), (5, 1.0)])
+@pytest.mark.parametrize(
+    ("top", "least"), [(1, 0), (5, 0), (1000, 0), (5, 0.3), (3, 0.8), (5, 1.0)]
+)
 def test_nearest(seed, top, least):
     matrix = vectors(seed)
     scores = (matrix @ matrix.T).toarray()
@@ -44,7 +48,9 @@ def test_nearest(seed, top, least):
 
 def test_more_ties_than_the_pool_holds():
     # Every pair shares "oak" alone, but for a twin that keeps any two rows from being equal.
-    matrix = csr_array(TfidfVectorizer().fit_transform(f"oak w{n // 2}" for n in range(700)).sorted_indices())
+    matrix = csr_array(
+        TfidfVectorizer().fit_transform(f"oak w{n // 2}" for n in range(700)).sorted_indices()
+    )
     (found,) = nearest(matrix, None, 3, 0, both_ways=True)
     expected = brute_force.best((matrix @ matrix.T).toarray(), 3, 0, skip_self=True)
     brute_force.assert_same(ranked(found), expected)

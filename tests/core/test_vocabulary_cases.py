@@ -52,7 +52,9 @@ def test_null_is_an_empty_document():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_no_preset_caps_the_vocabulary(preset):
     letters = str.maketrans("0123456789", "abcdefghij")
-    texts = [" ".join(f"w{row:03}{n:03}" for n in range(1000)).translate(letters) for row in range(300)]
+    texts = [
+        " ".join(f"w{row:03}{n:03}" for n in range(1000)).translate(letters) for row in range(300)
+    ]
     assert Model.from_texts(texts, preset=preset).transform_texts(texts[:1]).shape == (1, 300_000)
 
 

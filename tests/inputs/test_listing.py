@@ -16,7 +16,16 @@ def names_in(*paths):
 
 
 def test_only_markers_and_hidden_files_are_left_out(tmp_path):
-    make(tmp_path, "b.txt", "_notes.txt", "a/小狗.txt", "_SUCCESS", ".b.txt.crc", ".git/x", "_temporary/y")
+    make(
+        tmp_path,
+        "b.txt",
+        "_notes.txt",
+        "a/小狗.txt",
+        "_SUCCESS",
+        ".b.txt.crc",
+        ".git/x",
+        "_temporary/y",
+    )
     assert names_in(tmp_path, tmp_path / "b.txt") == ["_notes.txt", "a/小狗.txt", "b.txt"]
 
 
@@ -37,7 +46,9 @@ def test_format_by_name(tmp_path, names, format):
     assert format_of(list_inputs([tmp_path]).files) == format
 
 
-@pytest.mark.parametrize("names", [["a.txt", "b.txt"], ["a.csv", "b.jsonl"], ["a.xlsx"], ["_delta_log/0"]])
+@pytest.mark.parametrize(
+    "names", [["a.txt", "b.txt"], ["a.csv", "b.jsonl"], ["a.xlsx"], ["_delta_log/0"]]
+)
 def test_an_unclear_format_is_refused(tmp_path, names):
     make(tmp_path, *names)
     with pytest.raises(TfidfError, match="--format"):

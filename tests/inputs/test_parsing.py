@@ -22,8 +22,12 @@ def read(tmp_path):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         files, options = list_inputs([tmp_path / name]).files, InputOptions(**given)
         layout = plan_layout(files, options.format or format_of(files), options)
-        batches = parse(read_range(files[0], 0, files[0].size), files[0], 0, "", layout, found or Findings())
-        return [row for batch in batches for row in zip(*(c.to_pylist() for c in batch), strict=True)]
+        batches = parse(
+            read_range(files[0], 0, files[0].size), files[0], 0, "", layout, found or Findings()
+        )
+        return [
+            row for batch in batches for row in zip(*(c.to_pylist() for c in batch), strict=True)
+        ]
 
     return read
 
@@ -126,12 +130,23 @@ def test_every_split_of_a_file_reads_each_line_once(tmp_path):
     for first in range(1, len(content)):
         for second in range(first + 1, len(content)):
             ranges = [(0, first), (first, second), (second, len(content))]
-            assert b"".join(data for bounds in ranges for data in read_range(file, *bounds)) == content
+            assert (
+                b"".join(data for bounds in ranges for data in read_range(file, *bounds)) == content
+            )
 
 
 def test_json_values_stay_as_typed(read):
-    lines = ['\ufeff{"id": 1.50, "text": "oak"}', "", '{"Text": null, "id": 1e3}', '{"id": ' + "9" * 30 + "}"]
-    assert read("\r\n".join(lines), "in.jsonl") == [(0, "oak", "1.50"), (1, None, "1e3"), (2, None, "9" * 30)]
+    lines = [
+        '\ufeff{"id": 1.50, "text": "oak"}',
+        "",
+        '{"Text": null, "id": 1e3}',
+        '{"id": ' + "9" * 30 + "}",
+    ]
+    assert read("\r\n".join(lines), "in.jsonl") == [
+        (0, "oak", "1.50"),
+        (1, None, "1e3"),
+        (2, None, "9" * 30),
+    ]
 
 
 def test_a_very_long_json_string(read):

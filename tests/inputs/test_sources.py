@@ -26,7 +26,9 @@ def folder(tmp_path):
             if isinstance(content, dict):
                 pq.write_table(pa.table(content), tmp_path / name, row_group_size=2)
             else:
-                (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+                (tmp_path / name).write_bytes(
+                    content.encode() if isinstance(content, str) else content
+                )
         return str(tmp_path)
 
     return write
@@ -48,7 +50,9 @@ def read(spark):
 @EITHER_DISK
 def test_csv_files_with_different_column_orders(read, folder, prefix):
     second = gzip.compress(b'Body,title\r\n"c\r\nd",C\r\n')
-    path = folder({"b [1] 小狗+%20.csv.gz": second, "a.csv": "title,body\nA,a\n\nB,b", "empty.csv": ""})
+    path = folder(
+        {"b [1] 小狗+%20.csv.gz": second, "a.csv": "title,body\nA,a\n\nB,b", "empty.csv": ""}
+    )
     with pytest.warns(TfidfWarning, match=r"no document was found in .*empty\.csv"):
         rows = read(prefix + path, text_column=["title", "body"])
     assert rows == [(0, "A\na"), (1, "B\nb"), (2, "C\nc\r\nd")]
@@ -95,11 +99,17 @@ def test_json_columns_keep_their_type(read, folder):
     lines = '{"id": 1, "text": "a", "x": 1.5, "y": 1, "z": true}\n{"id": 2, "x": 2, "y": "07", "n": 3}\n'
     path = folder({"dt=2027-01-01/in.jsonl": lines})
     rows = read(path, keep=["x", "y", "z", "dt"], where="n is null or n > 2")
-    assert rows == [(1, 1.5, "1", True, "2027-01-01", "a"), (2, 2.0, "07", None, "2027-01-01", None)]
+    assert rows == [
+        (1, 1.5, "1", True, "2027-01-01", "a"),
+        (2, 2.0, "07", None, "2027-01-01", None),
+    ]
 
 
 def test_json_token_arrays(read, folder):
-    assert read(folder({"in.jsonl": '{"words": ["a b", "c"]}\n{"words": null}'})) == [(0, ["a b", "c"]), (1, [])]
+    assert read(folder({"in.jsonl": '{"words": ["a b", "c"]}\n{"words": null}'})) == [
+        (0, ["a b", "c"]),
+        (1, []),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +129,10 @@ def test_a_file_that_lacks_the_text_column_is_named(read, folder, files):
 @pytest.mark.portable
 @EITHER_DISK
 def test_parquet_rows_are_numbered_in_path_order(read, folder, prefix):
-    files = {"z/小狗 [1]+.parquet": {"n": [1], "text": ["d"]}, "a%20.parquet": {"text": ["a", "b", "c"]}}
+    files = {
+        "z/小狗 [1]+.parquet": {"n": [1], "text": ["d"]},
+        "a%20.parquet": {"text": ["a", "b", "c"]},
+    }
     assert read(prefix + folder(files), where="text != 'b'") == [(0, "a"), (2, "c"), (3, "d")]
     assert read.last.corpus.first_document == "a"
 
@@ -131,7 +144,12 @@ def test_parquet_ids_of_two_types_are_refused(read, folder):
 
 
 def test_one_day_needs_nothing_of_the_others(read, folder):
-    path = folder({"dt=2027-01-01/a.parquet": {"old": [1]}, "dt=2027-01-02/a.parquet": {"id": [5], "text": ["a"]}})
+    path = folder(
+        {
+            "dt=2027-01-01/a.parquet": {"old": [1]},
+            "dt=2027-01-02/a.parquet": {"id": [5], "text": ["a"]},
+        }
+    )
     expected = [(5, datetime.date(2027, 1, 2), "a")]
     assert read(path, where="dt = '2027-01-02'", keep="dt") == expected
     assert read(f"{path}/dt=2027-01-02", keep="dt") == expected

@@ -14,7 +14,9 @@ from tfidf_spark import Model, TfidfError, fit, load_model
 
 
 @pytest.mark.portable
-@pytest.mark.parametrize(("partitions", "join"), [(1, "broadcast"), (2, "shuffle"), (7, "broadcast"), (7, "shuffle")])
+@pytest.mark.parametrize(
+    ("partitions", "join"), [(1, "broadcast"), (2, "shuffle"), (7, "broadcast"), (7, "shuffle")]
+)
 def test_any_partitioning_and_either_join(spark, partitions, join):
     texts = corpora.random_texts(random.Random(0), 30)
     theirs = TfidfVectorizer(ngram_range=(1, 2), min_df=2)
@@ -28,7 +30,7 @@ def test_any_partitioning_and_either_join(spark, partitions, join):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("seed", range(6))
 def test_random_options(spark, seed):
-    rng = random.Random(100 + seed)
+    rng = random.Random(200 + seed)
     texts, arguments = corpora.random_texts(rng, 20), corpora.random_sklearn_arguments(rng)
     arguments |= {"min_df": 1}
     theirs = TfidfVectorizer(**arguments)
@@ -36,7 +38,9 @@ def test_random_options(spark, seed):
     documents = frame_of(spark, texts, rng.choice([1, 2, 7]))
     model = fit(documents, **corpora.as_options(arguments))
     assert terms_of(model) == theirs.get_feature_names_out().tolist()
-    assert_close(dense(model.transform(documents, join=rng.choice(["broadcast", "shuffle"]))), expected)
+    assert_close(
+        dense(model.transform(documents, join=rng.choice(["broadcast", "shuffle"]))), expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +66,10 @@ def test_ties_and_fingerprint_do_not_depend_on_partitioning(spark):
     models = [fit(frame_of(spark, texts, partitions), max_features=2) for partitions in (1, 2, 7)]
     assert [terms_of(model) for model in models] == [["ash", "fir"]] * 3
     assert len({model.fingerprint for model in models}) == 1
-    assert fit(frame_of(spark, ["yew oak", "elm ash"]), max_features=2).fingerprint != models[0].fingerprint
+    assert (
+        fit(frame_of(spark, ["yew oak", "elm ash"]), max_features=2).fingerprint
+        != models[0].fingerprint
+    )
 
 
 def test_mllib_preset_is_mllib(spark):
@@ -74,7 +81,9 @@ def test_mllib_preset_is_mllib(spark):
     model = fit(documents, preset="mllib")
     assert sorted(terms_of(model)) == sorted(counter.vocabulary)
     columns = [counter.vocabulary.index(term) for term in terms_of(model)]
-    assert_close(dense(model.transform(documents)), dense(theirs.select("id", "features"))[:, columns])
+    assert_close(
+        dense(model.transform(documents)), dense(theirs.select("id", "features"))[:, columns]
+    )
 
 
 @pytest.mark.portable

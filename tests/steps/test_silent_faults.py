@@ -66,11 +66,16 @@ def test_transform_reads_its_input_once_and_lazily(spark, join):
             yield batch
 
     documents = frame_of(spark, ["oak", "elm oak", "fir"])
-    vectors = Model.from_texts(["oak elm"]).transform(map_batches(documents, watch, documents.schema), join=join)
+    vectors = Model.from_texts(["oak elm"]).transform(
+        map_batches(documents, watch, documents.schema), join=join
+    )
     assert seen.value == 0
     assert len(vectors.collect()) == seen.value == 3
     plan = vectors._jdf.queryExecution().executedPlan().toString()
-    assert ("BroadcastHashJoin" in plan, "SortMergeJoin" in plan) == (join == "broadcast", join == "shuffle")
+    assert ("BroadcastHashJoin" in plan, "SortMergeJoin" in plan) == (
+        join == "broadcast",
+        join == "shuffle",
+    )
     assert not any(step in plan for step in ("SinglePartition", "EvalPython", "InMemory"))
     assert ("concat_ws(/" in plan) == (join == "shuffle")  # The payload rows' salt.
 
@@ -78,7 +83,9 @@ def test_transform_reads_its_input_once_and_lazily(spark, join):
 @pytest.mark.portable
 def test_equal_and_large_blocks_survive_the_shuffle(spark):
     documents = spark.range(0, 2, 1, 2).select(
-        F.lit(7).alias("id"), F.lit("oak").alias("text"), F.repeat(F.lit("x"), 3_000_000).alias("wide")
+        F.lit(7).alias("id"),
+        F.lit("oak").alias("text"),
+        F.repeat(F.lit("x"), 3_000_000).alias("wide"),
     )
     vectors = Model.from_texts(["oak"]).transform(documents, keep="wide", join="shuffle")
     found = [(row.id, len(row.wide), row.features[0]) for row in vectors.collect()]

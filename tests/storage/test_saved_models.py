@@ -64,7 +64,9 @@ def test_a_newer_or_edited_model(run, change, message):
         load_model(run)
 
 
-@pytest.mark.parametrize("pattern", ["_manifest.json", "model/model.json", "model/vocabulary/*.parquet"])
+@pytest.mark.parametrize(
+    "pattern", ["_manifest.json", "model/model.json", "model/vocabulary/*.parquet"]
+)
 def test_a_truncated_or_missing_file(run, pattern):
     (file,) = run.glob(pattern)
     file.write_bytes(file.read_bytes()[:50])

@@ -15,6 +15,8 @@ from tfidf_spark import __version__
 from tfidf_spark.cli import answer_commands, job_commands, reading_commands, terminal
 from tfidf_spark.errors import TfidfError, TfidfWarning
 
+_WRONG_PATH = (PermissionError, NotADirectoryError, FileNotFoundError, FileExistsError)
+
 
 class _InOrderGiven(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -44,9 +46,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         if "--verbose" in arguments:
             raise
         terminal.report("error", _explain(error))
-        sys.exit(
-            2 if isinstance(error, PermissionError | NotADirectoryError | FileNotFoundError) else 1
-        )
+        sys.exit(2 if isinstance(error, _WRONG_PATH) else 1)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any) -> None:

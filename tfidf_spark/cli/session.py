@@ -68,10 +68,7 @@ class Session:
     def __call__(self, input_bytes: int | None = None) -> SparkSession:
         if self._spark is None:
             self.progress.phase("start")
-            # The JVM takes seconds to come up, which is time enough for the slowest imports.
-            imports = threading.Thread(target=import_module, args=["pyspark.ml.linalg"])
-            self._spark = self._start(input_bytes, imports)
-            imports.join()
+            self._spark = self._start(input_bytes)
             self.progress.follow(self._spark.sparkContext)
             self.require(PACKAGES)
         return self._spark
@@ -106,10 +103,12 @@ class Session:
             jvm: Any = self().sparkContext._jvm
             self._class_path = jvm.System.getProperty("java.class.path")
 
-    def _start(self, input_bytes: int | None, imports: threading.Thread) -> SparkSession:
+    def _start(self, input_bytes: int | None) -> SparkSession:
         from pyspark import SparkConf, SparkContext
         from pyspark.sql import SparkSession
 
+        # The JVM takes seconds to come up, which is time enough for the slowest imports.
+        imports = threading.Thread(target=import_module, args=["pyspark.ml.linalg"])
         imports.start()
         SparkContext._ensure_initialized(
             gateway=None if _is_submitted() else self._launch(input_bytes)
@@ -142,6 +141,7 @@ class Session:
             spark.sparkContext.addPyFile(
                 shutil.make_archive(name, "zip", package.parent, package.name)
             )
+        imports.join()
         return spark
 
     def _launch(self, input_bytes: int | None) -> Any:
