@@ -64,7 +64,7 @@ def tuned_session(source: Path) -> Any:
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    settings = {
+    settings: dict[str, Any] = {
         "spark.master": "local[*]",
         "spark.driver.memory": "12g",
         "spark.driver.maxResultSize": "0",

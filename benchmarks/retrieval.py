@@ -73,7 +73,7 @@ def cranfield(folder: Path) -> None:
 @main.command()
 @click.argument("file", type=Path)
 def classify(file: Path) -> None:
-    """Held-out accuracy of logistic regression on a CSV of label and review, beside MLlib's stages."""
+    """Logistic regression's held-out accuracy on a CSV of label and review, beside MLlib."""
     import pandas as pd
     from pyspark.ml import Pipeline, classification, feature
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
@@ -164,7 +165,9 @@ class Model:
         cls, table: pa.Table, options: Options, statistics: Statistics, dropped: list[Dropped]
     ) -> Model:
         offsets, data = string_buffers(whole_array(pc.cast(table["term"], pa.large_string())))
-        digest = hashlib.sha256(b"".join([offsets, data, table["idf"].to_numpy()])).hexdigest()
+        digest = hashlib.sha256(
+            b"".join(map(np.ndarray.tobytes, [offsets, data, table["idf"].to_numpy()]))
+        ).hexdigest()
         return cls(
             Description.of_fit(options, statistics, dropped, len(data), digest), InMemory(table)
         )

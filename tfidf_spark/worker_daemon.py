@@ -9,7 +9,7 @@ from importlib.abc import MetaPathFinder
 class _NoPandas(MetaPathFinder):
     """pyarrow imports pandas, if it can, only to ask whether each argument is a Series."""
 
-    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
             raise ImportError("the job's workers do without pandas")
 

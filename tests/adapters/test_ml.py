@@ -69,7 +69,6 @@ def test_transform_runs_nothing_and_caches_nothing(spark, labelled):
         model.transform(labelled, {model.norm: "l1"})
 
 
-@pytest.mark.portable
 def test_saving_alone_and_over_itself(spark, tmp_path):
     path, documents = str(tmp_path / "stage"), frame_of(spark, corpora.FOUR)
     Tfidf(stopWords={"the"}, maxDF=3, outputCol="v").save(path)

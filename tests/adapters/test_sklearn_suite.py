@@ -1,4 +1,4 @@
-"""scikit-learn's own tests of its text vectorizers, run from its package with our class in place."""
+"""scikit-learn's own tests, run from its package with our class in place of its own."""
 
 import re
 import subprocess

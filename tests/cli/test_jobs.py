@@ -111,9 +111,8 @@ def test_a_nightly_job(tfidf, spark, tmp_path):
     columns = "id bigint, indices array<int>, values array<double>, dt date"
     spark.sql(f"CREATE TABLE nightly ({columns}) USING parquet PARTITIONED BY (dt)")
     for day in ("2027-01-02", "2027-01-03"):
-        spark.sql(
-            f"ALTER TABLE nightly ADD PARTITION (dt = '{day}') LOCATION '{tmp_path}/days/{day}/vectors'"
-        )
+        location = f"{tmp_path}/days/{day}/vectors"
+        spark.sql(f"ALTER TABLE nightly ADD PARTITION (dt = '{day}') LOCATION '{location}'")
     assert list(map(tuple, spark.table("nightly").collect())) == [
         (0, [0], [1.0], datetime.date(2027, 1, 2))
     ]

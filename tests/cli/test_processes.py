@@ -18,7 +18,7 @@ QUICK_JVM = "-XX:TieredStopAtLevel=1"
 
 
 def python_without(folder, *absent):
-    """An interpreter that has this environment's packages, but neither `absent` nor this project."""
+    """A Python with this environment's packages, but neither `absent` nor this project."""
     venv.create(folder, symlinks=True)
     packages = Path(sysconfig.get_path("purelib", vars={"base": folder}))
     for entry in Path(sysconfig.get_path("purelib")).iterdir():

@@ -96,7 +96,8 @@ def test_one_large_file_is_counted_on_every_core(read, folder, monkeypatch):
 
 
 def test_json_columns_keep_their_type(read, folder):
-    lines = '{"id": 1, "text": "a", "x": 1.5, "y": 1, "z": true}\n{"id": 2, "x": 2, "y": "07", "n": 3}\n'
+    lines = '{"id": 1, "text": "a", "x": 1.5, "y": 1, "z": true}\n'
+    lines += '{"id": 2, "x": 2, "y": "07", "n": 3}\n'
     path = folder({"dt=2027-01-01/in.jsonl": lines})
     rows = read(path, keep=["x", "y", "z", "dt"], where="n is null or n > 2")
     assert rows == [

@@ -32,7 +32,9 @@ def test_any_partitioning_and_either_join(spark, partitions, join):
 def test_random_options(spark, seed):
     rng = random.Random(200 + seed)
     texts, arguments = corpora.random_texts(rng, 20), corpora.random_sklearn_arguments(rng)
-    arguments |= {"min_df": 1}
+    while not any(map(TfidfVectorizer(**arguments).build_analyzer(), texts)):
+        arguments = corpora.random_sklearn_arguments(rng)
+    arguments |= {"min_df": 1, "max_df": 1.0}
     theirs = TfidfVectorizer(**arguments)
     expected = theirs.fit_transform(texts)
     documents = frame_of(spark, texts, rng.choice([1, 2, 7]))

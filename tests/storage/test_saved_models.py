@@ -13,8 +13,8 @@ from tfidf_spark.text import versions
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model was fitted with")
 
-# Written by the first release from 小猫吃蓝莓酥饼 / the cats and 小猫 / cats, with a user dictionary,
-# stop words, a stemmer and no norm. Every later release must open it: never write it again.
+# Written by the first release from 小猫吃蓝莓酥饼 / the cats and 小猫 / cats, with a user
+# dictionary, stop words, a stemmer and no norm. Every release must open it: never write it again.
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 
 

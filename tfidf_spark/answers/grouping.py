@@ -20,7 +20,7 @@ def duplicates(vectors: DataFrame, min_score: float = DUPLICATE_SCORE.default) -
     """id, group_id for every document. A group is linked by cosines of at least `min_score`, and
     is named for its smallest id, so `id = group_id` keeps one of each. Not lazy.
 
-    >>> trees = spark.createDataFrame([(1, "oak"), (2, "Oak!"), (3, "fir")], "id int, text string")
+    >>> trees = spark.createDataFrame([(1, "oak"), (2, "Oak!"), (3, "fir")], ["id", "text"])
     >>> sorted(map(tuple, duplicates(tfidf_spark.fit(trees).transform(trees)).collect()))
     [(1, 1), (2, 1), (3, 3)]
     """
@@ -29,7 +29,7 @@ def duplicates(vectors: DataFrame, min_score: float = DUPLICATE_SCORE.default) -
     warn_if_quadratic(side, None, min_score)
 
     def links_in_pair(first: Block, second: Block | None) -> Iterator[list[pa.Array]]:
-        """One link a document, to the smallest id of its group here, however many pairs there are."""
+        """One link a document, to its group's smallest id here, however many pairs there are."""
         rows, labels = linked_groups(first.matrix, second and second.matrix, min_score)
         ids = pa.concat_arrays([first.ids, *([second.ids] if second else [])]).take(rows)
         order = pc.sort_indices(ids).to_numpy()

@@ -41,8 +41,8 @@ def hit_names(kept: Sequence[str]) -> list[str]:
 
 def bad_ids(example: object, what: str) -> TfidfError:
     return TfidfError(
-        f"the id {example} is missing or shared by several {what}, so an answer could not say which "
-        "one it means. Give each its own id, or choose another --id-column."
+        f"the id {example} is missing or shared by several {what}, so an answer could not say "
+        "which one it means. Give each its own id, or choose another --id-column."
     )
 
 
@@ -53,7 +53,8 @@ def search_one(run: Run, query: str, top: int) -> list[dict[str, Any]]:
     vector = csr_array(model.vectorizer_of(entries).transform([query]))
     cosine = scores_by_cosine(run.model.options)
     weights = (unit_rows(vector) if cosine else vector).toarray()[0]
-    ids, best = [], []
+    ids = []
+    best: list[pa.Table] = []
     for rows, matrix in run.batches():
         scores = ((unit_rows(matrix) if cosine else matrix) @ weights).round(DECIMALS)
         hits = rows.rename_columns(["id", *hit_names(run.kept)]).add_column(1, "score", [scores])

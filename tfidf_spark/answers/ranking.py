@@ -27,12 +27,12 @@ def similar(
     """id, rank, other_id, score: each document's exact `top` others by cosine, among those that
     share a term with it. With `against`, the others are that DataFrame's documents.
 
-    >>> trees = spark.createDataFrame([(1, "oak elm"), (2, "oak"), (3, "fir")], "id int, text string")
+    >>> trees = spark.createDataFrame([(1, "oak elm"), (2, "oak"), (3, "fir")], ["id", "text"])
     >>> vectors = tfidf_spark.fit(trees).transform(trees)
     >>> similar(vectors, top=1).orderBy("id").first()
     Row(id=1, rank=1, other_id=2, score=0.605348508106)
     """
-    require_one_model(fingerprint_of(vectors), against and fingerprint_of(against))
+    require_one_model(fingerprint_of(vectors), None if against is None else fingerprint_of(against))
     return _best_matches(vectors, against, TOP.check(top), MIN_SCORE.check(min_score), cosine=True)
 
 
@@ -69,7 +69,7 @@ def _best_matches(
     cosine: bool,
     what: str = "documents",
 ) -> DataFrame:
-    sides = pack_side(left, top, what), right and pack_side(right, 1)
+    sides = pack_side(left, top, what), None if right is None else pack_side(right, 1)
     warn_if_quadratic(*sides, min_score)
     both_ways = right is None
 
@@ -79,7 +79,7 @@ def _best_matches(
         for (rows, others, scores), (source, target) in zip(found, directions, strict=False):
             yield [source.ids.take(rows), target.ids.take(others), pa.array(scores)]
 
-    other_id = StructField("other_id", (right or left).schema["id"].dataType)
+    other_id = StructField("other_id", (left if right is None else right).schema["id"].dataType)
     schema = StructType([left.schema["id"], other_id, StructField("score", DoubleType())])
     candidates = map_block_pairs(*sides, best_in_pair, schema, cosine)
     # A document's best in each block meet in this shuffle.

@@ -104,7 +104,8 @@ def _score_groups(vectors: DataFrame, group: Column) -> DataFrame:
 
     own = [F.col(name) for name in parts]
     coarse, fine = (F.sum(part).over(Window.partitionBy("index")) - part for part in own)
-    m, r = mean(*own, F.col("size")), mean(coarse, fine, F.col("documents") - F.col("size"))
+    m = mean(own[0], own[1], F.col("size"))
+    r = mean(coarse, fine, F.col("documents") - F.col("size"))
     weight = F.round(m * F.log((m + EPSILON) / (r + EPSILON)), DECIMALS)
     joined = sums.join(sizes, F.col("key").eqNullSafe(F.col("label")), "inner")
     return joined.select("key", "label", "index", weight.alias("weight"))

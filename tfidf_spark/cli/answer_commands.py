@@ -55,10 +55,10 @@ def similar(**values: Any) -> None:
     with Answering(values) as answering:
         from tfidf_spark import answers
 
-        run, other = answering.run, values["against"] and answering.open(values["against"])
+        run, other = answering.run, answering.open(values["against"]) if values["against"] else None
         answering.deliver(
             lambda spark: answers.similar(
-                run.frame(spark), top, min_score, other and other.frame(spark)
+                run.frame(spark), top, min_score, other.frame(spark) if other else None
             )
         )
 

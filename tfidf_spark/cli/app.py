@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import signal
@@ -35,6 +36,8 @@ click.version_option(__version__, prog_name="tfidf")(tfidf)
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack the text's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -49,7 +52,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.exit(2 if isinstance(error, _WRONG_PATH) else 1)
 
 
-def _show_warning(message: Warning | str, category: type[Warning], *_: Any) -> None:
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     if issubclass(category, TfidfWarning):
         terminal.report("warning", str(message))
 

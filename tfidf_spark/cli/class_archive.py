@@ -56,7 +56,7 @@ class ClassArchive:
         return shlex.quote(f"-XX:DumpLoadedClassList={self._own_list}")
 
     def finish(self, class_path: str | None) -> None:
-        """Start the build, if this job listed its classes and got far enough to give a class path."""
+        """Start the build, if this job listed its classes and lived to give its class path."""
         if not self._own_list.exists():
             return
         listed = self._own_list.read_bytes().rpartition(b"\n")[0]

@@ -31,7 +31,8 @@ def read_small_file(path: str, options: InputOptions) -> dict[int, str]:
         format = "text"
     if format not in ("text", "csv", "tsv", "jsonl"):
         raise TfidfError(f"compare reads text, CSV, TSV or JSON Lines, and {path} is {format}.")
-    layout, documents, size = plan_layout(files, format, options), {}, 0
+    layout, size = plan_layout(files, format, options), 0
+    documents: dict[int, str] = {}
     data = read_range(files[0], 0, files[0].size)
     for numbers, *columns in parse(data, files[0], 0, "", layout, Findings()):
         if (size := size + columns[0].nbytes) > limits.COMPARED_BYTES:

@@ -108,7 +108,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 
 def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= (
             _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}

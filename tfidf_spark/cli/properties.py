@@ -47,7 +47,7 @@ LOCAL = {
 }
 
 AFTER_COUNTING = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1)}
-"""Only this value stops Spark from measuring a batch after every row, and no text is left to send."""
+"""Only this value stops Spark measuring a batch after every row. No text is left to send."""
 
 TINY = {
     "spark.sql.codegen.wholeStage": "false",

@@ -76,7 +76,7 @@ class Session:
     def require(self, packages: Sequence[str]) -> None:
         """Checked through an RDD, since a DataFrame's worker would itself need some of them."""
         context = self().sparkContext
-        if runs_locally(context.master) or not packages:
+        if runs_locally(str(context.master)) or not packages:
             return
 
         def missing(_: Any) -> list[str]:
@@ -84,11 +84,11 @@ class Session:
 
             return [name for name in packages if find_spec(name) is None]
 
-        tasks = context.parallelize([], min(context.defaultParallelism, 256))
+        tasks = context.range(0, numSlices=min(context.defaultParallelism, 256))
         if absent := sorted(set(tasks.mapPartitions(missing).collect())):
             raise TfidfError(
-                f"the executors' Python lacks {', '.join(absent)}. Ship the packed environment with "
-                "--archives, or install what is missing there; tfidf_spark can go in --py-files."
+                f"the executors' Python lacks {', '.join(absent)}. Ship the packed environment "
+                "with --archives, or install what is missing; tfidf_spark can go in --py-files."
             )
 
     def phase(self, name: str) -> None:
@@ -173,7 +173,7 @@ class Session:
                 "stderr": subprocess.STDOUT,
             }
             try:
-                return launch_gateway(conf, output)
+                return launch_gateway(conf, output)  # type: ignore[no-untyped-call]
             except RuntimeError:
                 log.seek(0)
                 said = [

@@ -53,7 +53,7 @@ class Counts:
 
     @cached_property
     def doc_freq(self) -> Ints:
-        return np.diff(self.matrix.indptr).astype(np.int64)
+        return np.asarray(np.diff(self.matrix.indptr), np.int64)
 
     @cached_property
     def term_count(self) -> Ints:

@@ -21,10 +21,10 @@ from tfidf_spark.core.formulas import Floats
 DECIMALS = 12
 Pairs = tuple[Ints, Ints, NDArray[np.float32]]
 
-_TILE_ROWS, _TILE_COLUMNS = 512, 2048
+_TILE_ROWS, _TILE_COLUMNS = 128, 8192
 _DENSE_SHARE = 0.006  # A term in this share of all pairs is quicker to multiply densely.
 _MOST_DENSE_TERMS = 512
-_HEAD_SHARE = 0.75  # Of the threshold: what the common terms that are set aside may add up to.
+_HEAD_SHARE = 0.8  # Of the threshold: what the common terms that are set aside may add up to.
 _AT_ONCE = 1 << 21
 
 
@@ -100,7 +100,7 @@ class Pairing:
             scores[start:end] = reduce_rows(np.add, products.data, products.indptr, np.float64)
         return scores.round(DECIMALS)
 
-    def lowered(self, floors: Floats | float) -> NDArray[np.float32]:
+    def lowered(self, floors: NDArray[np.floating] | float) -> NDArray[np.float32]:
         """What a close score must reach for the exact one to have a chance against `floors`."""
         return np.maximum(floors * (1 - 2 * self.slack) - 10.0**-DECIMALS, 1e-30).astype(np.float32)
 
@@ -134,8 +134,7 @@ class Pairing:
         """Prefix filtering. A pair's common terms add up to no more than the longer of the two
         heads that were set aside, so its tails must make up the rest, which is `least`."""
         by_term = right.T.tocsr()
-        work = reduce_rows(np.add, np.diff(by_term.indptr)[left.indices], left.indptr, np.int64)
-        for start, end in spans(offsets_of(work), _AT_ONCE):
+        for start, end in _spans_of_work(left, by_term):
             partial = left[start:end] @ by_term
             entries = np.flatnonzero(partial.data >= least - 1e-9)
             i, j = (
@@ -162,7 +161,7 @@ class Pairing:
             for rows, left_dense, left_rare in left_strips:
                 if self.is_self and rows.start >= columns.stop:
                     break
-                tile = (left_rare @ by_term).toarray()
+                tile = _dense_product(left_rare, by_term)
                 if len(dense):  # Adds to the tile in place. BLAS sees each array transposed.
                     tile = sgemm(
                         1, right_dense.T, left_dense.T, 1, tile.T, trans_a=1, overwrite_c=1
@@ -171,6 +170,26 @@ class Pairing:
                     tile = np.triu(tile, rows.start - columns.start + 1)
                 i, j = np.divmod(np.flatnonzero(floors.admit(tile, rows, columns)), tile.shape[1])
                 yield i + rows.start, j + columns.start, tile[i, j]
+
+
+def _dense_product(left: csr_array, by_term: csr_array) -> NDArray[np.float32]:
+    """Lays each row's posting lists end to end and lets `toarray` add them up, which is several
+    times faster than SciPy's product, with its test of whether each cell has been seen."""
+    tile = np.empty((left.shape[0], by_term.shape[1]), np.float32)
+    for start, end in _spans_of_work(left, by_term):
+        entries = slice(left.indptr[start], left.indptr[end])
+        postings = by_term[left.indices[entries]]
+        postings.data *= np.repeat(left.data[entries], np.diff(postings.indptr))
+        offsets = postings.indptr[left.indptr[start : end + 1] - entries.start]
+        rows = csr_array((postings.data, postings.indices, offsets), tile[start:end].shape)
+        rows.toarray(out=tile[start:end])
+    return tile
+
+
+def _spans_of_work(left: csr_array, by_term: csr_array) -> Iterator[tuple[int, int]]:
+    """Ranges of rows whose terms have a bounded number of postings between them."""
+    postings = by_term.indptr[left.indices + 1] - by_term.indptr[left.indices]
+    return spans(offsets_of(postings)[left.indptr], _AT_ONCE)
 
 
 def _tails(matrix: csr_array, commonest_first: Ints, head_norm: float) -> csr_array:

@@ -92,7 +92,8 @@ def count(documents: Sequence[str], options: Options) -> Result:
 
 
 def walk(documents: Sequence[str], start: Options, end: Options) -> list[Step]:
-    steps, changed = [], {}
+    steps = []
+    changed: dict[str, Any] = {}
     for setting, change, changes in _changes(start, end):
         changed |= changes
         steps.append(Step(setting, change, weigh(documents, start, **changed)))
@@ -102,7 +103,7 @@ def walk(documents: Sequence[str], start: Options, end: Options) -> list[Step]:
 def _changes(start: Options, end: Options) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """One setting at a time, in the order in which they act, leaving out any that do not."""
     different = differences(end, start)
-    tokenizing = {
+    tokenizing: dict[str, Any] = {
         name: different.pop(name) for name in ("tokenizer", "token_pattern") if name in different
     }
     if _tokens_of(start) != _tokens_of(end):

@@ -6,6 +6,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
 from tfidf_spark import limits
 from tfidf_spark.errors import TfidfError
@@ -38,13 +39,13 @@ class _Table:
         self.top = top
         delimiter = delimiter or ("\t" if format == "tsv" else _delimiter_in(top, options))
         csv.field_size_limit(limits.DOCUMENT_BYTES)
-        quoting = csv.QUOTE_MINIMAL if options.quoting else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if options.quoting else csv.QUOTE_NONE
         self._reader = csv.reader(
             chain(top, lines), delimiter=delimiter, quoting=quoting, strict=True
         )
         self.line = 0
         self.rows = self._filled_rows()
-        self.header = [name.strip() for name in options.columns or next(self.rows, [])]
+        self.header = [name.strip() for name in list(options.columns) or next(self.rows, [])]
 
     def _filled_rows(self) -> Iterator[list[str]]:
         try:
@@ -62,7 +63,7 @@ class _Table:
 
 
 def _delimiter_in(top: Sequence[str], options: InputOptions) -> str:
-    """The commonest candidate outside quotes in the header, or in the first row if there is none."""
+    """The commonest candidate outside quotes in the header or, without one, in the first row."""
     first = re.sub(r'"[^"]*"', "", next(filter(str.strip, top), ""))
     if options.columns:
         fitting = (c for c in ",;\t|" if first.count(c) + 1 == len(options.columns) > 1)

@@ -68,7 +68,7 @@ class TfidfVectorizer(text.TfidfVectorizer):  # type: ignore[misc]
             super().fit(_no_documents())
         options = options_of(self)
         if self.fixed_vocabulary_:
-            options = replace(options, vocabulary=self.vocabulary_)
+            options = replace(options, vocabulary=tuple(self.get_feature_names_out()))
         blocks = list(count_blocks(self._documents(raw_documents), Analyzer(options)))
         fit = fit_vocabulary(blocks, options)
         terms = python_strings(fit.vocabulary["term"])

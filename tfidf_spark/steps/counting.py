@@ -102,7 +102,7 @@ def _digest(place: str, counts: Counts, payload: pa.Buffer) -> int:
     never meet the lookups of its former self."""
     digest = hashlib.sha256(place.encode())
     for part in (*string_buffers(counts.terms), payload):
-        digest.update(part)
+        digest.update(pa.py_buffer(part))
     return int.from_bytes(digest.digest()[:8], signed=True)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -18,7 +18,7 @@ from tfidf_spark import errors
 from tfidf_spark.core.arrays import from_bytes, to_bytes
 from tfidf_spark.errors import TfidfError
 
-Batches = Iterable[pa.RecordBatch]
+Batches = Iterator[pa.RecordBatch]
 _WORKER_ERROR = re.compile(r"tfidf_spark\.errors\.(\w*Error): (.+)")
 
 

@@ -29,7 +29,7 @@ def join_back(
         "block", "part", "payload", F.posexplode_outer("terms").alias("offset", "term")
     )
     place = (F.col("part") + F.coalesce("offset", F.lit(0))).alias("place")
-    result = ["block", place, "payload", *entry]
+    result = [F.col("block"), place, *map(F.col, ["payload", *entry])]
     if choose_join(blocks.sparkSession, description, join) == "broadcast":
         # A broadcast join keeps the stream's order. The weighing step checks that it did.
         return exploded.join(F.broadcast(table), "term", "left").select(*result)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -89,9 +90,10 @@ def _vectorize(
 def write_vectors(vectors: DataFrame, folder: Location) -> dict[str, Any]:
     """Write, and add up the tallies: one for each block, observed directly before the write."""
     observation = Observation()
-    observed = vectors.observe(observation, F.collect_list(TALLY).alias("tallies"))
+    # As JSON, because Spark 3.5 hands an observed array over as a Java object.
+    observed = vectors.observe(observation, F.to_json(F.collect_list(TALLY)).alias("tallies"))
     write_parquet(observed.drop(TALLY), folder)
-    return tally.add_up(observation.get["tallies"])
+    return tally.add_up(json.loads(observation.get["tallies"]))
 
 
 def write_parquet(rows: DataFrame, folder: Location) -> None:

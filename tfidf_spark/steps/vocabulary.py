@@ -42,7 +42,7 @@ class Numbered:
 
 
 def total_up(blocks: DataFrame) -> Totals:
-    """Summed from the blocks' own columns, since observed metrics undercount after a lost executor."""
+    """From the blocks' own columns, since observed metrics undercount after a lost executor."""
     sums = blocks.agg(*map(F.sum, ("documents", "tokens", "distinct_terms"))).collect()[0]
     return Totals(*(total or 0 for total in sums))
 
@@ -85,12 +85,12 @@ def prune_and_number(terms: DataFrame, options: Options, totals: Totals) -> Iter
             judged = caches.enter_context(persisted(terms.withColumn("fate", F.coalesce(*fates))))
             dropped = _describe(judged, [rule.option for rule in rules])
             terms = judged.where(F.col("fate").isNull()).drop("fate")
-        if not options.vocabulary and at_most > (options.max_features or math.inf):
+        if options.max_features and at_most > options.max_features and not options.vocabulary:
             ranked = _number(terms, pruning.max_features_order(options), at_most, caches).terms
             is_cut = F.col("index") >= options.max_features
             judged = ranked.withColumn("fate", F.when(is_cut, "max_features"))
             dropped += _describe(judged, ["max_features"])
-            terms, at_most = ranked.where(~is_cut).drop("index"), options.max_features or 0
+            terms, at_most = ranked.where(~is_cut).drop("index"), options.max_features
         is_ranged = order == pruning.ORDERS["term"] and at_most == totals.block_terms
         numbered = _number(terms, order, None if is_ranged else at_most, caches)
         pruning.check_size(numbered.size, dropped, options, totals.documents)

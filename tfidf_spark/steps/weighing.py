@@ -63,7 +63,7 @@ def reassemble(rows: pa.Table) -> tuple[csr_array, pa.Table, Lookup]:
 
     def in_place(name: str, unknown: int) -> np.ndarray:
         found = rows[name].fill_null(unknown).to_numpy()[~is_payload]
-        ordered = np.empty_like(found)
+        ordered: np.ndarray = np.empty_like(found)
         ordered[places] = found
         return ordered
 
@@ -82,7 +82,7 @@ def _require_all(places: np.ndarray, expected: int) -> None:
 def _weigh_block(
     counts: csr_array, carried: pa.Table, lookup: Lookup, weigher: Weigher, layout: str
 ) -> Iterator[pa.RecordBatch]:
-    done, tally = 0, np.int64(0)
+    done, tally = 0, np.zeros(1, np.int64)
     for vectors in weigher.weigh_block(counts, lookup):
         rows = carried.slice(done, len(vectors.tokens))
         done, tally = done + len(rows), tally + tally_of(vectors)

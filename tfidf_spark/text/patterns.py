@@ -64,7 +64,7 @@ def _matches(leaf: Any, flags: int) -> frozenset[str]:
 
 
 def _plain_run(tree: Any) -> tuple[frozenset[str], int]:
-    """For a pattern such as \\b\\w\\w+\\b: the characters of its run, and the run's least length."""
+    """For a pattern such as \\b\\w\\w+\\b: its run's characters and least length."""
     items = list(tree)
     *head, (op, repeat) = items[
         items[0] == _WORD_BOUNDARY : len(items) - (items[-1] == _WORD_BOUNDARY)

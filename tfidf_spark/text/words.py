@@ -49,7 +49,8 @@ class Words:
     def normalize(self, text: str) -> str:
         if text.isascii():
             return text.lower() if self._lowercase else text
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+        # NFKC in its two halves, since composing alone can tell quickly that Han needs nothing.
+        text = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", _INVISIBLE.sub("", text)))
         if self._lowercase:
             if "Σ" in text:  # Final or not is decided within the word.
                 text = _RUNS.sub(lambda run: run[0].lower(), text)
