@@ -50,6 +50,7 @@ dist: install
 	build/environment/bin/python $(PIP) dist/*.whl
 	build/environment/bin/python -m pip uninstall --quiet --yes pyspark py4j
 	$(BIN)/venv-pack --quiet --prefix build/environment --output dist/environment.tar.gz
+	chmod a+r dist/*
 
 docs: install
 	$(BIN)/python -m tfidf_spark.cli.reference > docs/options.md
