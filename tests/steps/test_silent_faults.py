@@ -72,7 +72,7 @@ def test_transform_reads_its_input_once_and_lazily(spark, join):
     assert seen.value == 0
     assert len(vectors.collect()) == seen.value == 3
     plan = vectors._jdf.queryExecution().executedPlan().toString()
-    assert ("BroadcastHashJoin" in plan, "SortMergeJoin" in plan) == (
+    assert ("BroadcastHashJoin" in plan, "ShuffledHashJoin" in plan) == (
         join == "broadcast",
         join == "shuffle",
     )

@@ -12,6 +12,7 @@ from tfidf_spark.options.job import runs_locally
 from tfidf_spark.storage.model_file import Description
 
 _BYTES_PER_ENTRY = 80
+_ENTRIES_PER_PARTITION = 400_000
 _LARGEST_BROADCAST = 2 * 2**30
 
 
@@ -30,12 +31,18 @@ def join_back(
     )
     place = (F.col("part") + F.coalesce("offset", F.lit(0))).alias("place")
     result = [F.col("block"), place, *map(F.col, ["payload", *entry])]
-    if choose_join(blocks.sparkSession, description, join) == "broadcast":
+    spark = blocks.sparkSession
+    if choose_join(spark, description, join) == "broadcast":
         # A broadcast join keeps the stream's order. The weighing step checks that it did.
         return exploded.join(F.broadcast(table), "term", "left").select(*result)
     # Null keys would all reach one partition. What a payload row's salt matches is ignored.
     salted = exploded.withColumn("term", F.coalesce("term", F.concat_ws("/", "block", "part")))
-    joined = salted.join(table.hint("merge"), "term", "left").select(*result)
+    # Hashing needs no sort, and enough partitions keep each share of the table small.
+    configured = spark.conf.get("spark.sql.shuffle.partitions") or ""
+    needed = description.statistics.terms // _ENTRIES_PER_PARTITION + 1
+    partitions = max(needed, int(configured) if configured.isdigit() else 1)
+    shares = table.repartition(partitions, "term").hint("shuffle_hash")
+    joined = salted.repartition(partitions, "term").join(shares, "term", "left").select(*result)
     # The join scattered each block by term, and this shuffle gathers it again.
     return joined.repartition("block").sortWithinPartitions("block")
 
