@@ -81,15 +81,17 @@ def run_job(
     model = scheme if isinstance(scheme, Options) else load_model(scheme)
     source = find_source(session, paths, reading)
     target, in_use = locate(output), list(source.in_use)
+    size = sum(file.likely_size for file in source.files)
     manifest: dict[str, Any] = {"command": "run"}
     if isinstance(model, Model):
         assert isinstance(model.source, InFiles)
+        size += sum(model.source.sizes.values())
         in_use.append(place := model.source.model_folder)
         relative = os.path.relpath(place.resolved().path, target.resolved().path)
         manifest = {"command": "transform", "model": place.uri, "model_relative": relative}
 
     with staged_folder(target, job.overwrite, in_use) as folder:
-        spark = session(sum(file.size * (3 if file.compression else 1) for file in source.files))
+        spark = session(size)
         session.require(packages_for(model if isinstance(model, Options) else model.options))
         watch.phase("read")
         ordered = isinstance(model, Options) and model.order == "first-seen"

@@ -51,8 +51,18 @@ def submit(folder, python, *arguments):
 def test_submitted_to_two_executors_from_outside_the_checkout(tfidf, tmp_path):
     texts = [text or "oak" for text in corpora.zipf_texts(6, 30_000)]
     Path("in.txt").write_text("\n".join(texts))
-    ended = submit(tmp_path, python_without(tmp_path / "env"), "run", "in.txt", "-o", "cluster")
+    ended = submit(
+        tmp_path,
+        python_without(tmp_path / "env"),
+        "run",
+        "in.txt",
+        "-o",
+        "cluster",
+        "--master",
+        "local",
+    )
     assert ended.returncode == 0, ended.stdout + ended.stderr
+    assert "spark-submit's own spark.master is used" in ended.stdout + ended.stderr
     tfidf("run", "in.txt", "-o", "local")
     assert (read_matrix("cluster")[1] != read_matrix("local")[1]).nnz == 0
     assert_close(read_matrix("cluster")[1], TfidfVectorizer().fit_transform(texts))

@@ -74,6 +74,11 @@ _UNCHECKED_ARROW = [
 ]
 
 
+def defaults(is_local: bool, input_bytes: int | None) -> dict[str, str]:
+    is_tiny = 0 < (input_bytes or 0) < TINY_INPUT_BYTES
+    return EVERYWHERE | (LOCAL | (TINY if is_tiny else {}) if is_local else {})
+
+
 def local_jvm(input_bytes: int | None, archive_option: str) -> dict[str, str]:
     """For a JVM that the command starts itself, to be both driver and executor."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
@@ -16,9 +15,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from tfidf_spark.cli import properties
 from tfidf_spark.cli.class_archive import ClassArchive
-from tfidf_spark.cli.java import use_java
 from tfidf_spark.cli.progress import Progress
-from tfidf_spark.errors import TfidfError
+from tfidf_spark.errors import TfidfError, TfidfWarning
 from tfidf_spark.options import JobOptions
 from tfidf_spark.options.job import runs_locally
 from tfidf_spark.storage.locations import is_remote
@@ -107,83 +105,38 @@ class Session:
         from pyspark import SparkConf, SparkContext
         from pyspark.sql import SparkSession
 
+        from tfidf_spark.cli.launching import launch_jvm
+
         # The JVM takes seconds to come up, which is time enough for the slowest imports.
         imports = threading.Thread(target=import_module, args=["pyspark.ml.linalg"])
         imports.start()
-        SparkContext._ensure_initialized(
-            gateway=None if _is_submitted() else self._launch(input_bytes)
-        )
-        conf = SparkConf()  # Now holds spark-submit's flags and spark-defaults.conf.
-        master = self._job.master or conf.get("spark.master") or "local[*]"
-        if conf.get("spark.master") not in (master, "local[*]", None):
-            raise TfidfError(
-                f"spark-submit set the master {conf.get('spark.master')}. Drop --master."
-            )
-        conf.setMaster(master)
-        defaults = properties.EVERYWHERE | (properties.LOCAL if runs_locally(master) else {})
-        if runs_locally(master) and 0 < (input_bytes or 0) < properties.TINY_INPUT_BYTES:
-            defaults |= properties.TINY
+        gateway = None
+        if not _is_submitted():
+            gateway, self._archive = launch_jvm(self._asked, input_bytes, self._job.verbose)
+        SparkContext._ensure_initialized(gateway=gateway)
+        given = dict(SparkConf().getAll())  # spark-submit's flags, and spark-defaults.conf.
+        ignored = [key for key, value in self._asked.items() if given.get(key, value) != value]
+        if ignored and _is_submitted():
+            message = f"spark-submit's own {', '.join(ignored)} is used, not the job's."
+            warnings.warn(message, TfidfWarning, stacklevel=2)
+        self._users_own = {*given, *self._asked}
+        master = given.get("spark.master", "local[*]")
+        defaults = properties.defaults(runs_locally(master), input_bytes) | self._defaults
         if _is_submitted() and not self._job.verbose and not _has_log_settings(SparkContext._jvm):
             defaults["spark.log.level"] = "OFF"
-        given = dict(conf.getAll())
-        self._users_own = {*given, *self._asked}
-        conf.setAll(
-            [(k, v) for k, v in (defaults | self._defaults | self._asked).items() if k not in given]
-        )
-        spark = SparkSession(SparkContext(conf=conf))
+        conf = SparkConf().setAll(list((defaults | self._asked | given).items()))
+        spark = SparkSession(SparkContext(master, conf=conf))
         if _is_submitted() or not runs_locally(master):
             self._cleanup.callback(spark.stop)
         if not _is_submitted() and not runs_locally(master):
-            package = Path(__file__).parent.parent
-            name = os.path.join(
-                self._cleanup.enter_context(tempfile.TemporaryDirectory()), package.name
-            )
-            spark.sparkContext.addPyFile(
-                shutil.make_archive(name, "zip", package.parent, package.name)
-            )
+            spark.sparkContext.addPyFile(self._zipped_package())
         imports.join()
         return spark
 
-    def _launch(self, input_bytes: int | None) -> Any:
-        """Start the JVM. What it prints is shown only if verbose, or if it does not come up."""
-        from pyspark import SparkConf
-        from pyspark.find_spark_home import _find_spark_home
-        from pyspark.java_gateway import launch_gateway
-
-        java, home = use_java(), Path(os.environ.setdefault("SPARK_HOME", _find_spark_home()))
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        os.environ["LC_ALL"] = "C.UTF-8"  # Under plain C, files with non-ASCII names vanish.
-        asked = {key: properties.EVERYWHERE[key] for key in properties.SET_BY_LAUNCHER}
-        has_defaults = Path(
-            os.environ.get("SPARK_CONF_DIR", home / "conf"), "spark-defaults.conf"
-        ).exists()
-        if runs_locally(self._asked.get("spark.master", "local")) and not has_defaults:
-            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-            if os.environ["PYSPARK_PYTHON"] == sys.executable:
-                asked["spark.python.daemon.module"] = "tfidf_spark.worker_daemon"
-            if "spark.driver.extraJavaOptions" not in self._asked:  # Agents can crash on archives.
-                self._archive = ClassArchive.for_spark(java, home)
-            asked |= properties.local_jvm(
-                input_bytes, self._archive.java_option() if self._archive else ""
-            )
-        conf = SparkConf(loadDefaults=False).setAll(list((asked | self._asked).items()))
-        with tempfile.TemporaryFile() as log:
-            output = {
-                "stdout": sys.stderr if self._job.verbose else log,
-                "stderr": subprocess.STDOUT,
-            }
-            try:
-                return launch_gateway(conf, output)  # type: ignore[no-untyped-call]
-            except RuntimeError:
-                log.seek(0)
-                said = [
-                    line
-                    for line in log.read().decode(errors="replace").splitlines()
-                    if line[:1].strip()
-                ]
-                raise TfidfError(
-                    f"Spark did not start; check --master and --conf. {' '.join(said[-3:])}"
-                ) from None
+    def _zipped_package(self) -> str:
+        package = Path(__file__).parent.parent
+        name = f"{self._cleanup.enter_context(tempfile.TemporaryDirectory())}/{package.name}"
+        return shutil.make_archive(name, "zip", package.parent, package.name)
 
 
 def _is_submitted() -> bool:

@@ -35,6 +35,11 @@ class InputFile:
         return suffix if suffix in COMPRESSIONS else ""
 
     @property
+    def likely_size(self) -> int:
+        """Once decompressed."""
+        return self.size * (3 if self.compression else 1)
+
+    @property
     def table_root(self) -> Location:
         """The folder above the file's partition folders, such as dt=2027-01-01."""
         folder = self.location.parent

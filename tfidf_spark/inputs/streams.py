@@ -96,6 +96,6 @@ def decoded_lines(
     if not at_top:
         return lines
     first = next(lines, "").removeprefix("\ufeff")
-    if "\0" in first and first.count("\0") * 8 > len(first):
+    if first.count("\0") * 8 > len(first) and options.encoding_errors == "strict":
         raise UnicodeError("it is full of NUL bytes")
     return islice(chain([first] if first else [], lines), options.skip_rows, None)

@@ -35,7 +35,6 @@ from tfidf_spark.storage.local import LocalLocation
 PIECE, RECORD, FINDINGS = "_tfidf_piece", "_tfidf_record", "_tfidf_findings"
 _START_BITS = 41  # A piece's key is its file's number, then the byte at which it starts.
 _OPENING_BYTES = 8192  # What opening a file costs, in bytes read.
-_COMPRESSION_RATIO = 3
 
 
 class TextFiles(corpus.Source):
@@ -209,7 +208,7 @@ class TextFiles(corpus.Source):
 
 
 def _work(file: InputFile) -> int:
-    return file.size * (_COMPRESSION_RATIO if file.compression else 1) + _OPENING_BYTES
+    return file.likely_size + _OPENING_BYTES
 
 
 def _warn(message: str) -> None:

@@ -46,7 +46,8 @@ _ROW_BYTES = 1 << 20
 
 
 def tokenize_and_count(documents: Documents, options: Options, to_fit: bool) -> DataFrame:
-    """Rows of `BLOCK_ROWS`. What only a fit needs is left null unless `to_fit`."""
+    """Rows of `BLOCK_ROWS`. What only a fit needs is left null unless `to_fit`, and the payload
+    is empty if no column is carried, since no vectors can then be wanted."""
     options = replace(options, vocabulary=None, order=options.order if to_fit else "term")
     positions = [documents.position] if options.order == "first-seen" else []
     columns = [documents.text, *positions, *documents.carried]
@@ -78,19 +79,20 @@ def _count_block(
     in_order = analyzer.options.order == "first-seen"
     block = block.sort_by("_1") if in_order else block
     counts = count_terms(block.column(0), analyzer)
-    payload = pack(counts.matrix, block.drop_columns(block.column_names[: 1 + in_order]))
+    carried = block.drop_columns(block.column_names[: 1 + in_order])
+    payload = pack(counts.matrix, carried) if carried.num_columns else pa.py_buffer(b"")
     key = _digest(place, counts, payload)
 
     lists = {"terms": counts.terms}
     if to_fit:
         lists |= {"doc_freq": counts.doc_freq, "term_count": counts.term_count}
-        totals = {"tokens": counts.term_count.sum(), "distinct_terms": len(counts.terms)}
+        tokens, terms = counts.term_count.sum(), len(counts.terms)
+        totals = {"documents": len(block), "tokens": tokens, "distinct_terms": terms}
     if in_order:
         lists["first_document"] = block.column(1).to_numpy()[counts.first_document]
-    for part, start in enumerate(range(0, payload.size, _ROW_BYTES)):
+    for part, start in enumerate(range(0, payload.size or 1, _ROW_BYTES)):
         piece = payload[start : start + _ROW_BYTES].to_pybytes()
-        first = {"documents": len(block), **totals} if to_fit and not part else {}
-        yield _row(block=key, part=part, payload=piece, **first)
+        yield _row(block=key, part=part, payload=piece, **totals if to_fit and not part else {})
     sizes = np.diff(string_buffers(counts.terms)[0]) + 24
     for start, end in spans(offsets_of(sizes), _ROW_BYTES):
         sliced = {name: _one_list(name, values[start:end]) for name, values in lists.items()}

@@ -48,7 +48,7 @@ def run(
 def fit(documents: Documents, options: Options) -> tuple[Description, DataFrame]:
     """The vocabulary stays on the executors, until nothing refers to it any more."""
     counted = tokenize_and_count(replace(documents, carried=()), options, to_fit=True)
-    with plain_errors(), persisted(counted.drop("payload")) as blocks:
+    with plain_errors(), persisted(counted) as blocks:
         return _fit(blocks, options, lambda rows: rows.localCheckpoint(), lambda _: None)
 
 

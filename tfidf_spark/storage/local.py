@@ -7,6 +7,7 @@ import fcntl
 import glob
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -76,12 +77,14 @@ class LocalLocation(Location):
     def claim(self) -> Iterator[None]:
         """A lock, which the kernel lets go of however the process ends."""
         os.makedirs(self.parent.path, exist_ok=True)
-        with open(self.path, "wb") as file:
+        with open(self.path, "wb", buffering=0) as file:
             fcntl.flock(file, fcntl.LOCK_EX)
+            file.write(b"locked")
             yield
 
     def is_abandoned(self, live_claim: Self) -> bool:
         with suppress(BlockingIOError, FileNotFoundError), open(self.path, "r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
+            # A claim that is new and empty may be about to be locked.
+            return bool(file.read()) or time.time() - os.fstat(file.fileno()).st_mtime > 10
         return not self.exists()
