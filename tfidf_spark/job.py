@@ -28,10 +28,8 @@ from tfidf_spark.steps import pipeline
 from tfidf_spark.steps.documents import Documents
 from tfidf_spark.steps.frames import plain_errors
 from tfidf_spark.steps.join_back import choose_join
-from tfidf_spark.storage.local import LocalLocation
-from tfidf_spark.storage.locations import Location, locate
-from tfidf_spark.storage.manifest import list_files, write_manifest
-from tfidf_spark.storage.parquet import read_footer
+from tfidf_spark.storage.locations import locate
+from tfidf_spark.storage.manifest import write_manifest
 from tfidf_spark.storage.staging import staged_folder
 from tfidf_spark.text.versions import packages_for
 from tfidf_spark.vocabularies import InFiles
@@ -111,8 +109,6 @@ def run_job(
                 f"{source.blame(spark)} holds text that is not UTF-8. Write it again from decoded "
                 "text: --encoding and --encoding-errors apply only to text files."
             ) from None
-        fitted = description.statistics.documents if isinstance(model, Options) else None
-        _check_written(folder / "vectors", counts["documents"], fitted)
         manifest |= {
             "fingerprint": description.fingerprint,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -139,18 +135,6 @@ def find_source(session: Session, paths: Sequence[str], options: InputOptions) -
         if format == "parquet"
         else TextFiles(listing, format, options)
     )
-
-
-def _check_written(folder: Location, written: int, counted: int | None) -> None:
-    if counted not in (None, written):
-        raise RuntimeError(f"{counted:,} documents were counted, but {written:,} were written")
-    if isinstance(folder, LocalLocation):
-        here = sum(read_footer(folder / name).num_rows for name in list_files(folder))
-        if here != written:
-            raise TfidfError(
-                f"the executors wrote {written:,} vectors, but the driver sees {here:,}. "
-                "On a cluster, write to a file system that all machines share."
-            )
 
 
 def _describe_input(paths: Sequence[str], source: Source, options: InputOptions) -> dict[str, Any]:

@@ -54,7 +54,8 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy sent to another process takes its vocabulary along, and builds its own lookup."""
-        return Model, (self.description, InMemory(self.vocabulary_table), self._text_column)
+        description = self.description.without_rare_terms()
+        return Model, (description, InMemory(self.vocabulary_table), self._text_column)
 
     @property
     def options(self) -> Options:

@@ -34,8 +34,10 @@ def test_explain_fills_in_the_formula_and_lines_up(tfidf):
 
 
 def test_explain_names_the_rule_that_dropped_each_token(tfidf):
-    texts = ["oak elm ash", "oak elm", "oak fir"]
-    Model.from_texts(texts, preset="sklearn", stop_words=["of"], min_df=2, max_df=2).save("model")
+    Path("in.txt").write_text("oak elm ash\noak elm\noak fir\n")
+    Path("stop.txt").write_text("of\n")
+    rules = ("--stop-words", "stop.txt", "--min-df", 2, "--max-df", 2)
+    tfidf("run", "in.txt", "-o", "model", "--preset", "sklearn", *rules)
     dropped = tfidf("explain", "model", "--text", "I of of oak elm fir yew", "--json").json[
         "dropped"
     ]

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.corpora import ROOT, assert_close, terms_of
-from tfidf_spark import TfidfError, TfidfWarning, load_model, read_matrix
+from tfidf_spark import Model, TfidfError, TfidfWarning, load_model, read_matrix
 from tfidf_spark.text import versions
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model was fitted with")
@@ -94,3 +94,11 @@ def test_other_library_versions_warn(monkeypatch):
     monkeypatch.setattr(versions, "_version", lambda _: "99")
     with pytest.warns(TfidfWarning, match=r"rjieba \S+ \(here: 99\)"):
         load_model(FORMAT_1)
+
+
+@pytest.mark.parametrize("rule", [{"min_df": 2}, {"max_features": 1}, {"vocabulary": ["oak"]}])
+def test_a_stored_model_holds_no_rare_term_that_was_pruned(tmp_path, rule):
+    model = Model.from_texts(["oak hunter2", "oak"], **rule)
+    model.save(tmp_path / "model")
+    stored = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
+    assert not any(b"hunter2" in data for data in [*stored, pickle.dumps(model)])

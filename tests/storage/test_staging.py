@@ -145,3 +145,9 @@ def test_a_rename_that_stopped_halfway_is_finished(spark, tmp_path, monkeypatch)
     with pytest.raises(TfidfError, match="--overwrite"):
         write(target, "unused", overwrite=False)
     assert (word_in(target), beside(target)) == ("new", ["out"])
+
+
+@pytest.mark.parametrize("root", ["s3a://bucket/", "hdfs://host:8020/", "viewfs:/", "/"])
+def test_the_folder_above_a_top_level_output_is_the_root(root):
+    assert hadoop.HadoopLocation(f"{root}out").parent.path == root
+    assert hadoop.HadoopLocation(f"{root}a/out").parent.path == f"{root}a"

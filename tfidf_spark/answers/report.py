@@ -22,6 +22,7 @@ from tfidf_spark.core.tally import doubling_histogram
 from tfidf_spark.explaining.settings import flags_for, formula_of, spell_value
 from tfidf_spark.options.spec import flag
 from tfidf_spark.runs import Run
+from tfidf_spark.storage.model_file import read_dropped
 
 _COMMONEST_TERMS = 30
 _MIN_DF_CHOICES = (2, 3, 5, 10)
@@ -39,6 +40,7 @@ def render_report(run: Run) -> str:
         manifest=run.manifest,
         counts=counts,
         model=model,
+        pruned=read_dropped(run.folder, model.description),
         flags=flags_for(model.options),
         formula=formula_of(model.options),
         settings={name: spell_value(name, value) for name, value in asdict(model.options).items()},

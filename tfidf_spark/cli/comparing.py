@@ -41,12 +41,9 @@ def read_small_file(path: str, options: InputOptions) -> dict[int, str]:
             )
         if columns[0].type != pa.string():
             raise TfidfError(f"compare needs texts, and {path} holds token arrays.")
-        texts = zip(
-            *(column.to_pylist() for column in columns[: len(layout.columns.text)]), strict=True
-        )
-        documents |= dict(
-            zip(numbers.to_pylist(), ("\n".join(filter(None, t)) for t in texts), strict=True)
-        )
+        texts = (column.to_pylist() for column in columns[: len(layout.columns.text)])
+        for number, *parts in zip(numbers.to_pylist(), *texts, strict=True):
+            documents[number] = "\n".join(filter(None, parts))
     if not documents:
         raise TfidfError(f"{path} holds no documents.")
     return documents

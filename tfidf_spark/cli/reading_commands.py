@@ -61,10 +61,12 @@ def explain(path: str, text: str, as_json: bool) -> None:
     from tfidf_spark.explaining import arithmetic
     from tfidf_spark.explaining.settings import formula_of
     from tfidf_spark.runs import load_model
+    from tfidf_spark.storage.locations import locate
+    from tfidf_spark.storage.model_file import read_dropped
 
     with Session(JobOptions(quiet=True), [path]):
         model = load_model(path)
-        found = arithmetic.explain(model, text)
+        found = arithmetic.explain(model, text, read_dropped(locate(path), model.description))
     if as_json:
         terminal.print_json({"formula": formula_of(model.options), **asdict(found)})
         return

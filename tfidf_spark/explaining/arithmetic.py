@@ -12,6 +12,7 @@ import regex
 from tfidf_spark.core.arrays import strings
 from tfidf_spark.core.formulas import IDF, NORMS, TF
 from tfidf_spark.core.in_process import lookup_of
+from tfidf_spark.core.pruning import Dropped
 from tfidf_spark.core.weighing import Weigher
 from tfidf_spark.explaining.settings import spell_value
 from tfidf_spark.model import Model
@@ -50,7 +51,8 @@ class Explanation:
     dropped: list[DroppedToken]
 
 
-def explain(model: Model, text: str) -> Explanation:
+def explain(model: Model, text: str, pruned: list[Dropped]) -> Explanation:
+    """`pruned` is what each rule dropped when the model was fitted."""
     options, statistics = model.options, model.statistics
     analyzer, weigher = Analyzer(options), Weigher(options, statistics)
     counted = Counter(analyzer.terms(text))
@@ -84,7 +86,9 @@ def explain(model: Model, text: str) -> Explanation:
             found = (counted[term], row["doc_freq"], statistics.documents or None)
             terms.append(TermWeight(term, *found, *numbers, tf_formula, idf_formula))
     unknown = [
-        (term, _why_unknown(term, model)) for term in counted.elements() if term not in known
+        (term, _why_unknown(term, model, pruned))
+        for term in counted.elements()
+        if term not in known
     ]
     lost = Counter([*_lost_in_analysis(text, analyzer, bool(counted)), *unknown])
     dropped = [DroppedToken(token, count, rule) for (token, rule), count in lost.items()]
@@ -111,12 +115,12 @@ def _lost_in_analysis(text: str, analyzer: Analyzer, has_terms: bool) -> list[tu
     return lost
 
 
-def _why_unknown(term: str, model: Model) -> str:
-    """A model remembers only the commonest terms that each rule dropped."""
+def _why_unknown(term: str, model: Model, pruned: list[Dropped]) -> str:
+    """Only some of the terms that each rule dropped are remembered."""
     if model.options.vocabulary:
         return "--vocabulary does not list it"
     suspects = []
-    for dropped in model.description.dropped:
+    for dropped in pruned:
         rule = f"{flag(dropped.option)} {getattr(model.options, dropped.option)}"
         if term in dropped.examples:
             return f"{rule} dropped it (df = {dropped.examples[term]})"

@@ -75,7 +75,7 @@ def list_inputs(paths: Sequence[str]) -> Listing:
         root = location
         while not root.exists() or root.size() is not None:
             root = root.parent
-        roots.append(root.path + "/")
+        roots.append(root.path.rstrip("/") + "/")
     for location in named:
         size = location.size()
         for file, length in location.walk(_is_not_input) if size is None else [(location, size)]:

@@ -20,7 +20,8 @@ from tfidf_spark.steps.join_back import join_back
 from tfidf_spark.steps.vocabulary import add_idf, count_across_corpus, prune_and_number, total_up
 from tfidf_spark.steps.weighing import TALLY, weigh_and_normalize
 from tfidf_spark.storage.locations import Location
-from tfidf_spark.storage.model_file import Description, write_description
+from tfidf_spark.storage.model_file import Description, write_description, write_dropped
+from tfidf_spark.storage.parquet import require_rows
 
 _PARQUET: dict[str, Any] = {
     # Terms and weights seldom repeat, so a dictionary would be built only to be thrown away.
@@ -40,9 +41,13 @@ def run(
         table = folder / "model" / "vocabulary"
         description, vocabulary = _fit(blocks, options, lambda rows: stored(rows, table), phase)
         write_description(folder / "model", description)
+        write_dropped(folder, description)
         phase("vectors")
         vectors = _vectorize(blocks, documents, description, vocabulary, job)
-        return description, write_vectors(vectors, folder / "vectors")
+        counts = write_vectors(vectors, folder / "vectors")
+    if counts["documents"] != description.statistics.documents:
+        raise RuntimeError("the input changed while it was read. Run the job again.")
+    return description, counts
 
 
 def fit(documents: Documents, options: Options) -> tuple[Description, DataFrame]:
@@ -71,9 +76,10 @@ def _fit(
     with prune_and_number(terms, options, totals) as kept:
         vocabulary = keep(add_idf(kept.terms, options, totals.documents))
     statistics = Statistics(totals.documents, totals.tokens, kept.size)
-    return Description.of_fit(
+    description = Description.of_fit(
         options, statistics, kept.dropped, kept.term_bytes, kept.digest
-    ), vocabulary
+    )
+    return description, vocabulary
 
 
 def _vectorize(
@@ -93,7 +99,9 @@ def write_vectors(vectors: DataFrame, folder: Location) -> dict[str, Any]:
     # As JSON, because Spark 3.5 hands an observed array over as a Java object.
     observed = vectors.observe(observation, F.to_json(F.collect_list(TALLY)).alias("tallies"))
     write_parquet(observed.drop(TALLY), folder)
-    return tally.add_up(json.loads(observation.get["tallies"]))
+    counts = tally.add_up(json.loads(observation.get["tallies"]))
+    require_rows(folder, counts["documents"])
+    return counts
 
 
 def write_parquet(rows: DataFrame, folder: Location) -> None:

@@ -30,7 +30,9 @@ class Location(ABC):
 
     @property
     def parent(self) -> Self:
-        return type(self)(self.path.rpartition("/")[0] or "/")
+        above = self.path.rpartition("/")[0]
+        is_root = re.fullmatch(r"([^/]+:(//[^/]*)?)?", above)  # Such as s3a://bucket
+        return type(self)(above + "/" if is_root else above)
 
     @property
     def uri(self) -> str:

@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tfidf_spark.errors import TfidfError
+from tfidf_spark.storage.local import LocalLocation
 from tfidf_spark.storage.locations import Location
+from tfidf_spark.storage.manifest import list_files
 
 
 def read_batches(
@@ -31,3 +33,14 @@ def read_footer(file: Location) -> pq.FileMetaData:
             return pq.read_metadata(stream)
     except (pa.ArrowException, OSError) as error:
         raise TfidfError(f"{file} cannot be read as Parquet: {str(error).strip()}") from None
+
+
+def require_rows(folder: Location, written: int) -> None:
+    """On a cluster, a local path is a different folder on each machine."""
+    if isinstance(folder, LocalLocation):
+        here = sum(read_footer(folder / name).num_rows for name in list_files(folder))
+        if here != written:
+            raise TfidfError(
+                f"the executors wrote {written:,} rows, but the driver sees {here:,}. "
+                "On a cluster, write to a file system that all machines share."
+            )
