@@ -35,9 +35,9 @@ def test_homework(tfidf, options, beijing, tsinghua):
 @pytest.mark.portable
 def test_tutorial_from_its_config(tfidf, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    tfidf("run", "--config", "conf/tutorial.toml", "-o", tmp_path / "run [1] 12:30#%20")
-    assert terms_of(load_model(tmp_path / "run [1] 12:30#%20")) == ["我", "a", "e", "c", "b"]
-    assert_close(read_matrix(tmp_path / "run [1] 12:30#%20")[1], corpora.TUTORIAL_WEIGHTS, 5e-9)
+    tfidf("run", "--config", "conf/tutorial.toml", "-o", tmp_path / "run [1]")
+    assert terms_of(load_model(tmp_path / "run [1]")) == ["我", "a", "e", "c", "b"]
+    assert_close(read_matrix(tmp_path / "run [1]")[1], corpora.TUTORIAL_WEIGHTS, 5e-9)
 
 
 def test_fixed_vocabulary_on_another_file_system(tfidf, spark, tmp_path):
@@ -182,3 +182,8 @@ def test_flags_win_over_the_config(tfidf):
         "l1",
         1,
     ]
+
+
+def test_an_output_named_for_a_time_of_day(tfidf):
+    tfidf("run", HOMEWORK, "-o", "run 12:30#%20")
+    assert read_matrix("run 12:30#%20")[1].shape == (4, 17)

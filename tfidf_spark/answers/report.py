@@ -80,7 +80,7 @@ def _survey_vocabulary(run: Run) -> dict[str, Any]:
 def _plot(histogram: Sequence[int], x_label: str, y_label: str) -> str:
     """A bar for each doubling, as the address of an SVG image that holds no user's text."""
     filled = np.flatnonzero(histogram)
-    bins = range(filled[0], filled[-1] + 1) if len(filled) else range(0)
+    bins = range(min(filled[0], 1), filled[-1] + 1) if len(filled) else range(0)
     short = EngFormatter(sep="", places=0)
     labels = [
         str(b) if b < 2 else f"{2 ** (b - 1)}–{2**b - 1}" if b < 10 else f"{short(2 ** (b - 1))}+"
