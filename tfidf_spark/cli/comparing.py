@@ -57,8 +57,8 @@ def compare(documents: dict[int, str], names: tuple[str, str], doc: int | None) 
         raise TfidfError(f"--doc {doc} is no document. Their ids run from {ids[0]} to {ids[-1]}.")
     given = [comparison.parse_side(name) for name in names]
     options = [resolve(**side) for side in given]
-    counts = [comparison.count(texts, side) for side in options]
     weights = [comparison.weigh(texts, side) for side in options]
+    counts = [comparison.count(texts, *side) for side in zip(options, weights, strict=True)]
     is_small = len(ids) <= _WHOLE_DOCUMENTS and all(len(c.terms) <= _WHOLE_TERMS for c in counts)
     shown, row = ids if is_small else [doc], ids.index(doc)
     sides = []

@@ -79,16 +79,13 @@ def weigh(documents: Sequence[str], options: Options, **changes: Any) -> Result:
     return Result(python_strings(fit.vocabulary["term"]), weights)
 
 
-def count(documents: Sequence[str], options: Options) -> Result:
-    """The bag of words over the terms that `options` keep."""
-    kept = weigh(documents, options)
+def count(documents: Sequence[str], options: Options, weighed: Result) -> Result:
+    """The bag of words over the terms that weighing with `options` kept."""
+    if weighed.problem:
+        return weighed
     plain = {"tf": "count", "idf": "none", "norm": "none", "normalize_lists": False}
     stop_words = tuple(Analyzer(options).stop_words)
-    return (
-        kept
-        if kept.problem
-        else weigh(documents, options, **plain, vocabulary=kept.terms, stop_words=stop_words)
-    )
+    return weigh(documents, options, **plain, vocabulary=weighed.terms, stop_words=stop_words)
 
 
 def walk(documents: Sequence[str], start: Options, end: Options) -> list[Step]:
