@@ -33,7 +33,7 @@ from tfidf_spark.options.spec import Spec, refuse_unknown
 from tfidf_spark.runs import load_model
 from tfidf_spark.steps import pipeline
 from tfidf_spark.steps.documents import Documents, check_text_types, text_of
-from tfidf_spark.steps.weighing import TALLY
+from tfidf_spark.steps.writing import TALLY
 from tfidf_spark.vocabularies import InMemory
 
 __all__ = ["Tfidf", "TfidfModel"]
@@ -121,7 +121,7 @@ class TfidfModel(MLModel, _TfidfParams, DefaultParamsReadable["TfidfModel"], Def
         documents = Documents(numbered, text, F.lit(0), list(map(F.col, numbered.columns)))
         vocabulary = self.model.source.frame(dataset.sparkSession)
         vectors = pipeline.transform(documents, self.model.description, vocabulary, JobOptions())
-        return vectors.drop(TALLY).toDF(*dataset.columns, output)
+        return vectors.frame.drop(TALLY).toDF(*dataset.columns, output)
 
     def write(self) -> DefaultParamsWriter:
         return _Writer(self)

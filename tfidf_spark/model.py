@@ -100,7 +100,7 @@ class Model:
     ) -> DataFrame:
         """`id`, the `keep` columns and the vector of each row. Lazy if `frame` has ids; if not,
         its rows are counted once in order to number them."""
-        from tfidf_spark.steps import documents, pipeline, weighing
+        from tfidf_spark.steps import documents, pipeline, writing
 
         if not text_column and set(self._text_column) <= set(frame.columns):
             text_column = self._text_column
@@ -115,7 +115,7 @@ class Model:
             self.source.frame(frame.sparkSession),
             JobOptions(vectors=vectors, join=join),
         )
-        return transformed.drop(weighing.TALLY)
+        return transformed.frame.drop(writing.TALLY)
 
     def transform_texts(self, texts: Iterable[Document]) -> csr_matrix:
         """A row for each text or list of tokens, computed in this process."""

@@ -75,9 +75,9 @@ class OnExecutors(Vocabulary):
         yield from (to_table(self.rows).to_batches())
 
     def write(self, folder: Location) -> None:
-        from tfidf_spark.steps.pipeline import write_parquet
+        from tfidf_spark.steps.writing import write_frame
 
-        write_parquet(self.rows, folder)
+        write_frame(self.rows, folder)
 
 
 @dataclass(frozen=True)

@@ -121,17 +121,10 @@ def _count_across_blocks(
 def _prune(
     terms: pa.Table, options: Options, documents: int
 ) -> tuple[pa.Table, list[pruning.Dropped]]:
-    removed = {}
-    for rule in pruning.frequency_rules(options, documents):
-        drops = rule.drops(terms["doc_freq"].to_numpy())
-        removed[rule.option], terms = terms.filter(drops), terms.filter(~drops)
-    if options.max_features and len(terms) > options.max_features:
+    terms, dropped = pruning.apply_rules(terms, pruning.frequency_rules(options, documents))
+    if (most := options.max_features) and len(terms) > most:
         ranked = terms.sort_by(pruning.max_features_order(options))
-        terms, removed["max_features"] = (
-            ranked[: options.max_features],
-            ranked[options.max_features :],
-        )
-    dropped = [_describe(option, table) for option, table in removed.items() if len(table)]
+        terms, dropped = ranked[:most], dropped + pruning.describe("max_features", ranked[most:])
     return terms.sort_by(pruning.ORDERS[options.order]), dropped
 
 
@@ -141,13 +134,7 @@ def _fix(terms: pa.Table, options: Options, _: int) -> tuple[pa.Table, list[prun
     counts = {name: found[name].fill_null(0) for name in ("doc_freq", "term_count")}
     kept = pa.table({"term": fixed, **counts, "place": found["place"].fill_null(-1)})
     unlisted = terms.filter(pc.invert(pc.is_in(terms["term"], fixed)))
-    return kept, [_describe("vocabulary", unlisted)] if len(unlisted) else []
-
-
-def _describe(option: str, terms: pa.Table) -> pruning.Dropped:
-    top = terms.take(pc.select_k_unstable(terms, pruning.EXAMPLES, pruning.COMMONEST))
-    examples = zip(python_strings(top["term"]), top["doc_freq"].to_pylist(), strict=True)
-    return pruning.Dropped(option, len(terms), dict(examples))
+    return kept, pruning.describe("vocabulary", unlisted)
 
 
 def lookup_of(vocabulary: pa.Table) -> Lookup:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from tfidf_spark import limits
+from tfidf_spark.core.arrays import python_strings
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.options import Options
 from tfidf_spark.options.spec import flag
@@ -34,9 +38,6 @@ class Rule:
     compare: Callable[[Any, int], Any]
     bound: int
 
-    def drops(self, doc_freq: Any) -> Any:
-        return self.compare(doc_freq, self.bound)
-
 
 @dataclass(frozen=True)
 class Dropped:
@@ -55,6 +56,25 @@ def frequency_rules(options: Options, documents: int) -> list[Rule]:
     )
     rules = [Rule("min_df", operator.lt, math.ceil(least))] if least > 1 else []
     return rules + ([Rule("max_df", operator.gt, math.floor(most))] if most < documents else [])
+
+
+def apply_rules(terms: pa.Table, rules: Sequence[Rule]) -> tuple[pa.Table, list[Dropped]]:
+    """The terms that stay, and what the rules removed."""
+    dropped = []
+    for rule in rules:
+        drops = rule.compare(terms["doc_freq"].to_numpy(), rule.bound)
+        dropped += describe(rule.option, terms.select(["term", "doc_freq"]).filter(drops))
+        terms = terms.filter(~drops)
+    return terms, dropped
+
+
+def describe(option: str, lost: pa.Table) -> list[Dropped]:
+    """Nothing if no term was lost."""
+    if not len(lost):
+        return []
+    top = lost.take(pc.select_k_unstable(lost, EXAMPLES, COMMONEST))
+    examples = zip(python_strings(top["term"]), top["doc_freq"].to_pylist(), strict=True)
+    return [Dropped(option, len(lost), dict(examples))]
 
 
 def max_features_order(options: Options) -> SortKeys:

@@ -25,7 +25,7 @@ from tfidf_spark.core.counting import Counts, count_terms
 from tfidf_spark.errors import InvalidTextError
 from tfidf_spark.options import Options
 from tfidf_spark.steps.documents import Documents
-from tfidf_spark.steps.frames import Batches, map_batches
+from tfidf_spark.steps.frames import ROW_BYTES, Batches, map_batches
 from tfidf_spark.text.analyzer import Analyzer
 
 BLOCK_ROWS = pa.schema(
@@ -42,7 +42,6 @@ BLOCK_ROWS = pa.schema(
         "distinct_terms": pa.int64(),
     }
 )
-_ROW_BYTES = 1 << 20
 
 
 def tokenize_and_count(documents: Documents, options: Options, to_fit: bool) -> DataFrame:
@@ -90,11 +89,11 @@ def _count_block(
         totals = {"documents": len(block), "tokens": tokens, "distinct_terms": terms}
     if in_order:
         lists["first_document"] = block.column(1).to_numpy()[counts.first_document]
-    for part, start in enumerate(range(0, payload.size or 1, _ROW_BYTES)):
-        piece = payload[start : start + _ROW_BYTES].to_pybytes()
+    for part, start in enumerate(range(0, payload.size or 1, ROW_BYTES)):
+        piece = payload[start : start + ROW_BYTES].to_pybytes()
         yield _row(block=key, part=part, payload=piece, **totals if to_fit and not part else {})
     sizes = np.diff(string_buffers(counts.terms)[0]) + 24
-    for start, end in spans(offsets_of(sizes), _ROW_BYTES):
+    for start, end in spans(offsets_of(sizes), ROW_BYTES):
         sliced = {name: _one_list(name, values[start:end]) for name, values in lists.items()}
         yield _row(block=key, part=start, **sliced)
 

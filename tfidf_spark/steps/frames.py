@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -19,6 +20,8 @@ from tfidf_spark.core.arrays import from_bytes, to_bytes
 from tfidf_spark.errors import TfidfError
 
 Batches = Iterator[pa.RecordBatch]
+ROW_BYTES = 1 << 20
+"""About the most that a packed row holds, so that the JVM never has a large value."""
 _WORKER_ERROR = re.compile(r"tfidf_spark\.errors\.(\w*Error): (.+)")
 
 
@@ -35,6 +38,24 @@ def map_batches(
         warnings.filterwarnings("ignore", message="PySpark does not yet fully support pandas")
         declared = schema if isinstance(schema, StructType) else from_arrow_schema(schema)
         return rows.mapInArrow(step, declared)
+
+
+@dataclass(frozen=True)
+class Step:
+    """The rows that `compute` makes of `source` in Python. A step that follows another runs in
+    the same worker, so the rows between the two never cross into the JVM."""
+
+    source: DataFrame
+    compute: Callable[[Batches], Batches]
+    schema: StructType
+
+    @property
+    def frame(self) -> DataFrame:
+        return map_batches(self.source, self.compute, self.schema)
+
+    def then(self, second: Callable[[Batches], Batches], schema: StructType) -> Step:
+        first = self.compute
+        return Step(self.source, lambda batches: second(first(batches)), schema)
 
 
 def to_frame(spark: SparkSession, table: pa.Table) -> DataFrame:

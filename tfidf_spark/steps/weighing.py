@@ -16,15 +16,14 @@ from tfidf_spark.core.blocks import unpack
 from tfidf_spark.core.tally import tally_of
 from tfidf_spark.core.vector_columns import FINGERPRINT, to_columns
 from tfidf_spark.core.weighing import Lookup, Weigher
-from tfidf_spark.steps.frames import Batches, map_batches
+from tfidf_spark.steps.frames import Batches, Step
+from tfidf_spark.steps.writing import TALLY
 from tfidf_spark.storage.model_file import Description
-
-TALLY = "_tfidf_tally"
 
 
 def weigh_and_normalize(
     looked_up: DataFrame, description: Description, carried: Sequence[StructField], layout: str
-) -> DataFrame:
+) -> Step:
     """The carried columns, the vector, and on one row of each block that block's TALLY."""
     weigher = Weigher(replace(description.options, vocabulary=None), description.statistics)
 
@@ -33,9 +32,7 @@ def weigh_and_normalize(
             yield from _weigh_block(*reassemble(pa.Table.from_batches(rows)), weigher, layout)
 
     fields = [*carried, *_vector_fields(description, layout)]
-    return map_batches(
-        looked_up, weigh, StructType([*fields, StructField(TALLY, ArrayType(LongType()))])
-    )
+    return Step(looked_up, weigh, StructType([*fields, StructField(TALLY, ArrayType(LongType()))]))
 
 
 def _vector_fields(description: Description, layout: str) -> list[StructField]:

@@ -12,6 +12,8 @@ from tfidf_spark.storage.local import LocalLocation
 from tfidf_spark.storage.locations import Location
 from tfidf_spark.storage.manifest import list_files
 
+SHARE_IT = "On a cluster, write to a file system that all machines share."
+
 
 def read_batches(
     files: Sequence[Location], columns: list[str] | None = None, rows: int = 16_384
@@ -41,6 +43,5 @@ def require_rows(folder: Location, written: int) -> None:
         here = sum(read_footer(folder / name).num_rows for name in list_files(folder))
         if here != written:
             raise TfidfError(
-                f"the executors wrote {written:,} rows, but the driver sees {here:,}. "
-                "On a cluster, write to a file system that all machines share."
+                f"the executors wrote {written:,} rows, but the driver sees {here:,}. {SHARE_IT}"
             )
