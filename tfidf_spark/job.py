@@ -25,7 +25,6 @@ from tfidf_spark.model import Model
 from tfidf_spark.options import InputOptions, JobOptions, Options
 from tfidf_spark.runs import load_model
 from tfidf_spark.steps import pipeline
-from tfidf_spark.steps.documents import Documents
 from tfidf_spark.steps.frames import plain_errors
 from tfidf_spark.steps.join_back import choose_join
 from tfidf_spark.storage.locations import locate
@@ -94,16 +93,16 @@ def run_job(
         watch.phase("read")
         ordered = isinstance(model, Options) and model.order == "first-seen"
         try:
-            with plain_errors(), source.read(spark, ordered) as corpus:
+            with plain_errors(), source.open(spark, ordered) as corpus:
                 session.progress.show_input(source.format, len(source.files), corpus)
-                documents = Documents.of(corpus.frame, corpus.columns)
                 if isinstance(model, Options):
-                    description, counts = pipeline.run(documents, model, job, folder, watch.phase)
+                    description, counts = pipeline.run(
+                        corpus.documents, model, job, folder, watch.phase
+                    )
                 else:
                     watch.phase("vectors")
                     description, vocabulary = model.description, model.source.frame(spark)
-                    vectors = pipeline.transform(documents, description, vocabulary, job)
-                    counts = pipeline.write_vectors(vectors, folder / "vectors")
+                    counts = pipeline.apply(corpus.documents, description, vocabulary, job, folder)
         except InvalidTextError:
             raise TfidfError(
                 f"{source.blame(spark)} holds text that is not UTF-8. Write it again from decoded "

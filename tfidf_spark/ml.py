@@ -118,7 +118,7 @@ class TfidfModel(MLModel, _TfidfParams, DefaultParamsReadable["TfidfModel"], Def
         # Names may repeat or hold dots, so columns are carried by position.
         numbered = dataset.toDF(*(f"_{place}" for place in range(len(dataset.columns))))
         text = text_of(numbered, [f"_{dataset.columns.index(name)}"])
-        documents = Documents(numbered, text, F.lit(0), list(map(F.col, numbered.columns)))
+        documents = Documents.in_frame(numbered, text, F.lit(0), list(map(F.col, numbered.columns)))
         vocabulary = self.model.source.frame(dataset.sparkSession)
         vectors = pipeline.transform(documents, self.model.description, vocabulary, JobOptions())
         return vectors.frame.drop(TALLY).toDF(*dataset.columns, output)

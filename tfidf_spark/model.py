@@ -194,5 +194,7 @@ def fit(
     resolved = resolve(**options)
     given = InputOptions.pick({"text_column": text_column, "id_column": id_column})
     columns = documents.columns_of(frame, given, "the DataFrame")
-    description, vocabulary = pipeline.fit(documents.Documents.of(frame, columns), resolved)
+    description, vocabulary = pipeline.fit(
+        documents.Documents.of(frame, columns, carry=False), resolved
+    )
     return Model(description, OnExecutors(vocabulary), columns.text)

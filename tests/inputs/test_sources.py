@@ -9,10 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from tfidf_spark import TfidfError, TfidfWarning
+from tfidf_spark.core.arrays import from_bytes, to_bytes
 from tfidf_spark.inputs import corpus
 from tfidf_spark.job import find_source
 from tfidf_spark.options import InputOptions
-from tfidf_spark.steps.documents import Documents
+from tfidf_spark.steps.documents import NOTE
 from tfidf_spark.steps.frames import plain_errors
 
 EITHER_DISK = pytest.mark.parametrize("prefix", ["", "viewfs://test/disk"])
@@ -38,11 +39,21 @@ def folder(tmp_path):
 def read(spark):
     def read(*paths, **options):
         source = find_source(lambda: spark, paths, InputOptions(**options))
-        with plain_errors(), source.read(spark, ordered=False) as found:
-            documents = Documents.of(found.frame, found.columns)
-            rows = found.frame.select(*documents.carried, documents.text)
-            read.last = SimpleNamespace(partitions=rows.rdd.getNumPartitions(), corpus=found)
-            return sorted(map(tuple, rows.collect()))
+        with plain_errors(), source.open(spark, ordered=False) as found:
+            rows = found.documents.rows
+            pieces = rows.then(pack, pa.schema({"piece": pa.binary()})).frame.collect()
+        read.last = SimpleNamespace(partitions=rows.source.rdd.getNumPartitions(), corpus=found)
+        tables = [from_bytes(bytes(piece)) for (piece,) in pieces]
+        carried = found.documents.settle([t[NOTE][0].as_py() for t in tables if t.num_columns == 1])
+        columns = [
+            [*carried.finish(table.drop_columns(["_0", "_1"])).columns, table["_0"]]
+            for table in tables
+            if table.num_columns > 1
+        ]
+        return sorted(row for c in columns for row in zip(*(v.to_pylist() for v in c), strict=True))
+
+    def pack(batches):
+        return (pa.record_batch([[to_bytes(batch).to_pybytes()]], ["piece"]) for batch in batches)
 
     return read
 
@@ -109,7 +120,7 @@ def test_json_columns_keep_their_type(read, folder):
 def test_json_token_arrays(read, folder):
     assert read(folder({"in.jsonl": '{"words": ["a b", "c"]}\n{"words": null}'})) == [
         (0, ["a b", "c"]),
-        (1, []),
+        (1, None),
     ]
 
 

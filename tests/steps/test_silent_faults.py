@@ -17,7 +17,7 @@ from tfidf_spark.steps.weighing import reassemble
 
 
 def blocks_of(frame):
-    documents = Documents(frame, F.col("text"), F.col("id"), [F.col("id")])
+    documents = Documents.in_frame(frame, F.col("text"), F.col("id"), [F.col("id")])
     return tokenize_and_count(documents, resolve(), to_fit=False)
 
 

@@ -112,7 +112,7 @@ def search(query: str | None, **values: Any) -> None:
             return
 
         from tfidf_spark.job import find_source
-        from tfidf_spark.steps.documents import Documents
+        from tfidf_spark.steps.documents import id_of, text_of
 
         source = (
             None
@@ -126,8 +126,8 @@ def search(query: str | None, **values: Any) -> None:
                 asked = spark.createDataFrame([(0, query)], "id long, text string")
             else:
                 corpus = caches.enter_context(source.read(spark, ordered=False))
-                documents = Documents.of(corpus.frame, corpus.columns)
-                asked = corpus.frame.select(*documents.carried, documents.text.alias("text"))
+                text = text_of(corpus.frame, corpus.columns.text).alias("text")
+                asked = corpus.frame.select(id_of(corpus.columns), text)
             return answers.search(run.frame(spark), run.model, asked, top)
 
         answering.deliver(answer)

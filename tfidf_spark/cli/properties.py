@@ -8,6 +8,7 @@ EVERYWHERE = {
     "spark.app.name": "tfidf",
     "spark.ui.showConsoleProgress": "false",
     # Cached blocks are packed already, and are read straight into rows.
+    "spark.rdd.compress": "false",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.inMemoryColumnarStorage.enableVectorizedReader": "false",
     # Java serialization would hold on to the last hundred cached batches.

@@ -21,7 +21,7 @@ from tfidf_spark.core.arrays import (
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.options import Options
 
-BLOCK_BYTES = 52 * 2**20
+BLOCK_BYTES = 68 * 2**20
 """Of text that is cut into single words. Larger blocks repeat fewer terms, and need more memory."""
 
 _ROW_BYTES = 48

@@ -37,19 +37,17 @@ class CatalogTables(corpus.Source):
         self.in_use = [locate(f if ":/" in f else f"file:{f}") for f in folders]
 
     @contextmanager
-    def read(self, spark: SparkSession, ordered: bool) -> Iterator[corpus.Corpus]:
+    def read(self, spark: SparkSession, ordered: bool) -> Iterator[corpus.Rows]:
         start = F.substring(text_of(self._rows, self._columns.text).cast("string"), 1, 200)
         first = next((row[0] for row in self._rows.select(start).head(1)), None)
         if self._columns.id and not ordered:
-            yield corpus.Corpus(self._rows, self._columns, first)
+            yield corpus.Rows(self._rows, self._columns, first)
             return
         # A table has no order of its own. Sorting gives one that no partitioning changes.
         order = [self._columns.id] if self._columns.id else self._columns.text
         keys = [*map(column, order), F.to_json(F.struct(*map(column, self._columns.keep or order)))]
         with persisted(self._rows.orderBy(*keys)) as rows:
-            yield corpus.Corpus(
-                number_rows(rows, take_census(rows), POSITION), self._columns, first
-            )
+            yield corpus.Rows(number_rows(rows, take_census(rows), POSITION), self._columns, first)
 
     def blame(self, spark: SparkSession) -> str:
         return " or ".join(self._names)

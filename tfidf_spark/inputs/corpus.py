@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -19,20 +20,28 @@ from pyspark.sql import functions as F
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.inputs.columns import Columns
 from tfidf_spark.inputs.listing import InputFile
-from tfidf_spark.steps.documents import POSITION
-from tfidf_spark.steps.frames import to_frame
+from tfidf_spark.steps.documents import POSITION, Documents
+from tfidf_spark.steps.frames import Batches, Step, to_frame
 from tfidf_spark.storage.locations import Location
 
 TASK_BYTES = 128 * 2**20
 _SMALL_BYTES = 8 * 2**20
 FILE_PATH = "_tfidf_path"
+Piece = TypeVar("Piece")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`frame` has the chosen columns, and POSITION if the documents have to be numbered."""
+
+    frame: DataFrame
+    columns: Columns
+    first_document: str | None
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """`frame` has the chosen columns, and POSITION if the documents have to be numbered."""
-
-    frame: DataFrame
+    documents: Documents
     columns: Columns
     first_document: str | None
 
@@ -45,8 +54,21 @@ class Source(ABC):
     in_use: list[Location]
 
     @abstractmethod
-    def read(self, spark: SparkSession, ordered: bool) -> AbstractContextManager[Corpus]:
-        """With `ordered`, the corpus has positions even if it has ids."""
+    def read(self, spark: SparkSession, ordered: bool) -> AbstractContextManager[Rows]:
+        """With `ordered`, the rows have positions even if they have ids."""
+
+    def read_directly(self, spark: SparkSession) -> Corpus | None:
+        """The documents, if the workers that count them can read them with no help from Spark.
+        That spares every byte of text two trips through the JVM."""
+        return None
+
+    @contextmanager
+    def open(self, spark: SparkSession, ordered: bool) -> Iterator[Corpus]:
+        if corpus := self.read_directly(spark):
+            yield corpus
+            return
+        with self.read(spark, ordered) as rows:
+            yield Corpus(Documents.of(rows.frame, rows.columns), rows.columns, rows.first_document)
 
     def blame(self, spark: SparkSession) -> str:
         """Where the text that turned out not to be UTF-8 is."""
@@ -57,6 +79,26 @@ def task_count(spark: SparkSession, size: int) -> int:
     """Whole waves of tasks, so that no core idles through the last one."""
     cores = min(spark.sparkContext.defaultParallelism, max(1, 8 * size // _SMALL_BYTES))
     return cores * max(1, math.ceil(size / TASK_BYTES / cores))
+
+
+def share_out(
+    spark: SparkSession, pieces: Sequence[tuple[Piece, int]], read: Callable[[Piece], Batches]
+) -> Step:
+    """A step that reads each piece, given with its size. Tasks get equal shares of the bytes."""
+    total = sum(size for _, size in pieces)
+    share, done = total // task_count(spark, total) + 1, 0
+    shares: dict[int, list[Piece]] = defaultdict(list)
+    for piece, size in pieces:
+        shares[(done + size // 2) // share].append(piece)
+        done += size
+    tasks = list(shares.values())
+
+    def read_tasks(batches: Batches) -> Batches:
+        for task in (task for batch in batches for task in batch.column(0).to_pylist()):
+            for piece in tasks[task]:
+                yield from read(piece)
+
+    return Step(spark.range(0, len(tasks), 1, len(tasks) or 1), read_tasks)
 
 
 def is_lopsided(spark: SparkSession, sizes: Sequence[int]) -> bool:

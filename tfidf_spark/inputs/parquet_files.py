@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import IntegralType, NullType
+from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import IntegralType, LongType, NullType, StringType, StructField
 
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.inputs import corpus
@@ -21,23 +24,33 @@ from tfidf_spark.inputs.columns import Columns, require_column, role_of
 from tfidf_spark.inputs.listing import InputFile, Listing
 from tfidf_spark.options import InputOptions
 from tfidf_spark.steps.counting import is_utf8
-from tfidf_spark.steps.documents import POSITION, columns_of
-from tfidf_spark.storage.parquet import read_batches, read_footer
+from tfidf_spark.steps.documents import POSITION, Carried, Documents, columns_of
+from tfidf_spark.steps.frames import Batches
+from tfidf_spark.storage.local import LocalLocation
+from tfidf_spark.storage.locations import Location
+from tfidf_spark.storage.parquet import PLAIN_TYPES, read_batches, read_footer
 
 ROW = "_tfidf_row"
+_BATCH_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
 class Footer:
-    rows: int
-    group_bytes: list[int]
+    """The rows and the bytes of each row group."""
+
+    groups: list[tuple[int, int]]
     schema: str
 
     @classmethod
     def of(cls, file: InputFile) -> Footer:
         footer = read_footer(file.location)
-        groups = [footer.row_group(i).total_byte_size for i in range(footer.num_row_groups)]
-        return cls(footer.num_rows, groups, str(footer.schema).partition("\n")[2])
+        groups = map(footer.row_group, range(footer.num_row_groups))
+        sizes = [(group.num_rows, group.total_byte_size) for group in groups]
+        return cls(sizes, str(footer.schema).partition("\n")[2])
+
+    @property
+    def rows(self) -> int:
+        return sum(rows for rows, _ in self.groups)
 
 
 class ParquetFiles(corpus.Source):
@@ -47,29 +60,72 @@ class ParquetFiles(corpus.Source):
         self.files, self.in_use, self._options = listing.files, listing.named, options
         self._footers: dict[InputFile, Footer] = {}
         self._selected = self.files
+        self._rows: DataFrame | None = None
 
     @contextmanager
-    def read(self, spark: SparkSession, ordered: bool) -> Iterator[corpus.Corpus]:
-        where = self._options.where
-        if where and any(file.partitions for file in self.files):
-            self._selected = self._files_that_match(spark, where)
-        footers = self._read_footers(self._selected)
-        sizes = [size for footer in footers for size in footer.group_bytes]
-        tasks = corpus.task_count(spark, sum(sizes))
+    def read(self, spark: SparkSession, ordered: bool) -> Iterator[corpus.Rows]:
+        rows, sizes = corpus.filtered(self._load(spark), self._options.where), self._sizes()
         if spark.conf.get("spark.sql.files.minPartitionNum", None) is None:
-            spark.conf.set("spark.sql.files.minPartitionNum", tasks)
-        alike: dict[object, list[InputFile]] = defaultdict(list)
-        for file, footer in zip(self._selected, footers, strict=True):
-            alike[footer.schema, _table_of(file)].append(file)
-        frames = {str(files[0].location): _load(spark, files) for files in alike.values()}
-        source, first = next(iter(frames.items()))
-        self._columns = columns_of(first.drop(ROW, corpus.FILE_PATH), self._options, source)
-        rows = corpus.filtered(_union(frames, self._columns), where)
+            spark.conf.set("spark.sql.files.minPartitionNum", corpus.task_count(spark, sum(sizes)))
         is_lopsided = corpus.is_lopsided(spark, sizes)
         if ordered or is_lopsided or not self._columns.id:
             rows = self._numbered(rows, self._selected if self._columns.id else self.files)
         rows = corpus.spread(rows, sum(sizes)) if is_lopsided else rows
-        yield corpus.Corpus(rows, self._columns, self._first_document())
+        yield corpus.Rows(rows, self._columns, self._first_document())
+
+    def read_directly(self, spark: SparkSession) -> corpus.Corpus | None:
+        schema, columns = self._load(spark).schema, self._columns
+        is_plain = (
+            all(isinstance(file.location, LocalLocation) for file in self.files)
+            and len({footer.schema for footer in self._footers.values()}) == 1
+            and not any(name in file.partitions for file in self.files for name in columns.names)
+            and all(schema[name].dataType.simpleString() in PLAIN_TYPES for name in columns.names)
+            and [schema[name].dataType for name in columns.text] == [StringType()]
+        )
+        if not is_plain or self._options.where or corpus.is_lopsided(spark, self._sizes()):
+            return None
+        names = [*columns.text, POSITION, columns.id or POSITION, *columns.keep]
+        fields = [schema[n] if n != POSITION else StructField(n, LongType()) for n in names]
+        types = [to_arrow_type(field.dataType) for field in fields]
+        groups, position = [], 0
+        for file in self.files:
+            for number, (rows, size) in enumerate(self._footers[file].groups):
+                groups.append(((file.location, number, position, size // max(rows, 1)), size))
+                position += rows
+
+        def read_group(group: tuple[Location, int, int, int]) -> Batches:
+            file, number, first, row_bytes = group
+            at_once = _BATCH_BYTES // (row_bytes + 64) + 1
+            for batch in read_batches([file], list(columns.names), at_once, number):
+                found = pa.table(batch).append_column(POSITION, [np.arange(len(batch)) + first])
+                arrays = [found[name].cast(kind) for name, kind in zip(names, types, strict=True)]
+                yield from pa.table(arrays, [f"_{i}" for i in range(len(names))]).to_batches()
+                first += len(batch)
+
+        ids = StructField("id", fields[2].dataType, metadata=fields[2].metadata)
+        documents = Documents(
+            corpus.share_out(spark, groups, read_group), Carried([ids, *fields[3:]])
+        )
+        return corpus.Corpus(documents, columns, self._first_document())
+
+    def _load(self, spark: SparkSession) -> DataFrame:
+        """The rows of the files that can match --where. Chooses the columns too."""
+        if self._rows is None:
+            if (where := self._options.where) and any(file.partitions for file in self.files):
+                self._selected = self._files_that_match(spark, where)
+            alike: dict[object, list[InputFile]] = defaultdict(list)
+            for file, footer in zip(
+                self._selected, self._read_footers(self._selected), strict=True
+            ):
+                alike[footer.schema, _table_of(file)].append(file)
+            frames = {str(files[0].location): _load_table(spark, files) for files in alike.values()}
+            source, first = next(iter(frames.items()))
+            self._columns = columns_of(first.drop(ROW, corpus.FILE_PATH), self._options, source)
+            self._rows = _union(frames, self._columns)
+        return self._rows
+
+    def _sizes(self) -> list[int]:
+        return [size for file in self._selected for _, size in self._footers[file].groups]
 
     def _files_that_match(self, spark: SparkSession, where: str) -> list[InputFile]:
         """One day of a large table should not open the files of all the others. At least one file
@@ -80,7 +136,7 @@ class ParquetFiles(corpus.Source):
         matching: set[str] = set()
         for files in tables.values():
             self._read_footers(files[:1])
-            rows = _load(spark, files, like=files[0])
+            rows = _load_table(spark, files, like=files[0])
             found = corpus.filtered(rows, where).select(corpus.FILE_PATH).distinct().collect()
             uris = {row[0] for row in found}
             matching.update(path for path, uri in corpus.spark_paths(rows).items() if uri in uris)
@@ -120,7 +176,9 @@ def _table_of(file: InputFile) -> object:
     return (file.table_root, *file.partitions) if file.partitions else None
 
 
-def _load(spark: SparkSession, files: list[InputFile], like: InputFile | None = None) -> DataFrame:
+def _load_table(
+    spark: SparkSession, files: list[InputFile], like: InputFile | None = None
+) -> DataFrame:
     """Files of one table. With `like`, all are taken to have that file's columns."""
     reader = spark.read
     if like:

@@ -22,9 +22,13 @@ from tfidf_spark.options import InputOptions
 DELIMITED = ("csv", "tsv")
 
 
+def partition_names(files: Sequence[InputFile]) -> list[str]:
+    return list(dict.fromkeys(name for file in files for name in file.partitions))
+
+
 def plan_layout(files: Sequence[InputFile], format: str, options: InputOptions) -> Layout:
     """Choose the columns from the top of the first file that holds anything."""
-    partitions = list(dict.fromkeys(name for file in files for name in file.partitions))
+    partitions = partition_names(files)
     if format in ("text", "files"):
         own = ["text", "id"] if format == "files" else ["text"]
         columns = choose_columns([*own, *partitions], ["text"], options, f"{format} input")

@@ -51,6 +51,7 @@ class Layout:
 class Findings:
     """What reading one piece of a file showed. `records` includes blank lines of plain text."""
 
+    piece: int = 0
     records: int = 0
     spilled: int = 0
     first: str | None = None

@@ -5,6 +5,8 @@ JVM never holds a large value:
 
 - rows of `terms` with their counts, where `part` is the place of the row's first term;
 - rows of `payload`, numbered by `part`, which together hold the counts and the carried columns.
+
+A `note` of the reader's has a row of its own, with no key.
 """
 
 from __future__ import annotations
@@ -24,8 +26,8 @@ from tfidf_spark.core.blocks import gather, pack
 from tfidf_spark.core.counting import Counts, count_terms
 from tfidf_spark.errors import InvalidTextError
 from tfidf_spark.options import Options
-from tfidf_spark.steps.documents import Documents
-from tfidf_spark.steps.frames import ROW_BYTES, Batches, map_batches
+from tfidf_spark.steps.documents import NOTE, Documents
+from tfidf_spark.steps.frames import ROW_BYTES, Batches
 from tfidf_spark.text.analyzer import Analyzer
 
 BLOCK_ROWS = pa.schema(
@@ -40,6 +42,7 @@ BLOCK_ROWS = pa.schema(
         "documents": pa.int64(),
         "tokens": pa.int64(),
         "distinct_terms": pa.int64(),
+        "note": pa.string(),
     }
 )
 
@@ -48,17 +51,23 @@ def tokenize_and_count(documents: Documents, options: Options, to_fit: bool) -> 
     """Rows of `BLOCK_ROWS`. What only a fit needs is left null unless `to_fit`, and the payload
     is empty if no column is carried, since no vectors can then be wanted."""
     options = replace(options, vocabulary=None, order=options.order if to_fit else "term")
-    positions = [documents.position] if options.order == "first-seen" else []
-    columns = [documents.text, *positions, *documents.carried]
-    rows = documents.frame.select(*(c.alias(f"_{i}") for i, c in enumerate(columns)))
 
     def count(batches: Batches) -> Batches:
-        analyzer, task = Analyzer(options), TaskContext.get()
-        for number, block in enumerate(gather(batches, options)):
+        analyzer, task, notes = Analyzer(options), TaskContext.get(), []
+
+        def without_notes() -> Batches:
+            for batch in batches:
+                if batch.schema.names == [NOTE]:
+                    notes.append(batch[NOTE][0].as_py())
+                else:
+                    yield batch
+
+        for number, block in enumerate(gather(without_notes(), options)):
             place = f"{task and task.partitionId()}/{number}"
             yield from _count_block(block, analyzer, place, to_fit)
+        yield from (_row(note=note) for note in notes)
 
-    return map_batches(rows, count, BLOCK_ROWS)
+    return documents.rows.then(count, BLOCK_ROWS).frame
 
 
 def is_utf8(texts: pa.Array | pa.ChunkedArray) -> bool:
@@ -76,9 +85,9 @@ def _count_block(
     if not is_utf8(block.column(0)):
         raise InvalidTextError("the text column holds bytes that are not UTF-8.")
     in_order = analyzer.options.order == "first-seen"
-    block = block.sort_by("_1") if in_order else block
+    block = block.sort_by(block.column_names[1]) if in_order else block
     counts = count_terms(block.column(0), analyzer)
-    carried = block.drop_columns(block.column_names[: 1 + in_order])
+    carried = block.drop_columns(block.column_names[:2])
     payload = pack(counts.matrix, carried) if carried.num_columns else pa.py_buffer(b"")
     key = _digest(place, counts, payload)
 

@@ -1,10 +1,11 @@
-"""Putting a DataFrame into the shape that the steps take."""
+"""Documents in the shape that the steps take."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, NullType, StringType, StructField
@@ -12,37 +13,60 @@ from pyspark.sql.types import ArrayType, DataType, NullType, StringType, StructF
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.inputs.columns import Columns, choose_columns
 from tfidf_spark.options import InputOptions
-from tfidf_spark.steps.frames import column
+from tfidf_spark.steps.frames import Step, column
 from tfidf_spark.steps.numbering import number_rows, take_census
 
-POSITION = "_tfidf_position"
+POSITION, NOTE = "_tfidf_position", "_tfidf_note"
+
+
+@dataclass(frozen=True)
+class Carried:
+    """The columns that come out beside the vectors. `finish` makes them of those that were read."""
+
+    fields: Sequence[StructField]
+    finish: Callable[[pa.Table], pa.Table] = lambda rows: rows
 
 
 @dataclass(frozen=True)
 class Documents:
-    """The rows of `frame` are documents. `text` is a string or an array of tokens, `position`
-    orders them, and the `carried` columns come out beside the vectors."""
+    """Each of `rows` has a text or its tokens, a number that orders it, and what it carries.
 
-    frame: DataFrame
-    text: Column
-    position: Column
-    carried: Sequence[Column] = ()
+    Row numbers and JSON's types are known only once all files are read. A reader of such input
+    leaves notes among its rows, and `carried` is then a function of all those notes.
+    """
+
+    rows: Step
+    carried: Carried | Callable[[list[str]], Carried]
 
     @classmethod
-    def of(cls, frame: DataFrame, columns: Columns) -> Documents:
-        """With id and kept columns. `frame` has a POSITION column unless it has ids."""
-        ids = column(columns.id or POSITION).alias("id")
-        position = column(POSITION) if POSITION in frame.columns else None
-        return cls(
-            frame,
-            text_of(frame, columns.text),
-            F.monotonically_increasing_id() if position is None else position,
-            [ids, *map(column, columns.keep)],
-        )
+    def in_frame(
+        cls, frame: DataFrame, text: Column, position: Column, carried: Sequence[Column] = ()
+    ) -> Documents:
+        columns = [text, position, *carried]
+        rows = frame.select(*(c.alias(f"_{place}") for place, c in enumerate(columns)))
+        fields = frame.select(*carried).schema.fields
+        return cls(Step(rows, lambda batches: batches), Carried(fields))
 
-    @property
-    def carried_fields(self) -> list[StructField]:
-        return self.frame.select(*self.carried).schema.fields
+    @classmethod
+    def of(cls, frame: DataFrame, columns: Columns, carry: bool = True) -> Documents:
+        """With id and kept columns, if it is to `carry` any. `frame` then needs a POSITION column
+        unless it has ids."""
+        carried = [id_of(columns), *map(column, columns.keep)] if carry else []
+        position = (
+            column(POSITION) if POSITION in frame.columns else F.monotonically_increasing_id()
+        )
+        return cls.in_frame(frame, text_of(frame, columns.text), position, carried)
+
+    def settle(self, notes: list[str]) -> Carried:
+        return self.carried if isinstance(self.carried, Carried) else self.carried(notes)
+
+
+def as_note(note: str) -> pa.RecordBatch:
+    return pa.record_batch([[note]], [NOTE])
+
+
+def id_of(columns: Columns) -> Column:
+    return column(columns.id or POSITION).alias("id")
 
 
 def _is_string(kind: DataType) -> bool:

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -43,19 +43,20 @@ def map_batches(
 @dataclass(frozen=True)
 class Step:
     """The rows that `compute` makes of `source` in Python. A step that follows another runs in
-    the same worker, so the rows between the two never cross into the JVM."""
+    the same worker, so the rows between the two never cross into the JVM. The last step must have
+    a `schema`."""
 
     source: DataFrame
     compute: Callable[[Batches], Batches]
-    schema: StructType
+    schema: StructType = field(default_factory=StructType)
 
     @property
     def frame(self) -> DataFrame:
         return map_batches(self.source, self.compute, self.schema)
 
-    def then(self, second: Callable[[Batches], Batches], schema: StructType) -> Step:
+    def then(self, second: Callable[[Batches], Batches], schema: pa.Schema) -> Step:
         first = self.compute
-        return Step(self.source, lambda batches: second(first(batches)), schema)
+        return Step(self.source, lambda batches: second(first(batches)), from_arrow_schema(schema))
 
 
 def to_frame(spark: SparkSession, table: pa.Table) -> DataFrame:

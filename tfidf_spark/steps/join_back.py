@@ -26,7 +26,7 @@ def join_back(
     """
     entry = ["index", "idf"] + ["term_count"] * ("cf" in TF[description.options.tf].symbols)
     table = vocabulary.select("term", *entry)
-    exploded = blocks.select(
+    exploded = blocks.where(F.col("block").isNotNull()).select(
         "block", "part", "payload", F.posexplode_outer("terms").alias("offset", "term")
     )
     place = (F.col("part") + F.coalesce("offset", F.lit(0))).alias("place")

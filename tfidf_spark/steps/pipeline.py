@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -12,10 +11,16 @@ from tfidf_spark.core import pruning, tally
 from tfidf_spark.core.weighing import Statistics
 from tfidf_spark.options import JobOptions, Options
 from tfidf_spark.steps.counting import tokenize_and_count
-from tfidf_spark.steps.documents import Documents
+from tfidf_spark.steps.documents import Carried, Documents
 from tfidf_spark.steps.frames import Step, persisted, plain_errors
 from tfidf_spark.steps.join_back import join_back
-from tfidf_spark.steps.vocabulary import add_idf, count_across_corpus, prune_and_number, total_up
+from tfidf_spark.steps.vocabulary import (
+    Totals,
+    add_idf,
+    count_across_corpus,
+    prune_and_number,
+    total_up,
+)
 from tfidf_spark.steps.weighing import weigh_and_normalize
 from tfidf_spark.steps.writing import write_step
 from tfidf_spark.storage.locations import Location
@@ -30,24 +35,41 @@ def run(
     documents: Documents, options: Options, job: JobOptions, folder: Location, phase: Phase
 ) -> tuple[Description, dict[str, Any]]:
     """Fit and transform into `folder`. The text is read and tokenized once."""
+    phase("count")
     with persisted(tokenize_and_count(documents, options, to_fit=True)) as blocks:
+        totals = total_up(blocks)
+        carried = documents.settle(totals.notes)
+        phase("vocabulary")
         table = folder / "model" / "vocabulary"
-        description, vocabulary = _fit(blocks, options, lambda rows: _stored(rows, table), phase)
+        description, vocabulary = _fit(blocks, options, totals, lambda rows: _stored(rows, table))
         write_description(folder / "model", description)
         write_dropped(folder, description)
         phase("vectors")
-        vectors = _vectorize(blocks, documents, description, vocabulary, job)
-        counts = write_vectors(vectors, folder / "vectors")
+        counts = _write(_vectorize(blocks, carried, description, vocabulary, job), folder)
     if counts["documents"] != description.statistics.documents:
         raise RuntimeError("the input changed while it was read. Run the job again.")
     return description, counts
 
 
+def apply(
+    documents: Documents,
+    description: Description,
+    vocabulary: DataFrame,
+    job: JobOptions,
+    folder: Location,
+) -> dict[str, Any]:
+    """Transform into `folder`. The blocks are cached only if their notes have to be read first."""
+    if isinstance(documents.carried, Carried):
+        return _write(transform(documents, description, vocabulary, job), folder)
+    with persisted(tokenize_and_count(documents, description.options, to_fit=False)) as blocks:
+        carried = documents.settle(total_up(blocks).notes)
+        return _write(_vectorize(blocks, carried, description, vocabulary, job), folder)
+
+
 def fit(documents: Documents, options: Options) -> tuple[Description, DataFrame]:
     """The vocabulary stays on the executors, until nothing refers to it any more."""
-    counted = tokenize_and_count(replace(documents, carried=()), options, to_fit=True)
-    with plain_errors(), persisted(counted) as blocks:
-        return _fit(blocks, options, lambda rows: rows.frame.localCheckpoint(), lambda _: None)
+    with plain_errors(), persisted(tokenize_and_count(documents, options, to_fit=True)) as blocks:
+        return _fit(blocks, options, total_up(blocks), lambda rows: rows.frame.localCheckpoint())
 
 
 def transform(
@@ -55,16 +77,13 @@ def transform(
 ) -> Step:
     """Lazy, and caches nothing. The last column is the TALLY."""
     blocks = tokenize_and_count(documents, description.options, to_fit=False)
-    return _vectorize(blocks, documents, description, vocabulary, job)
+    return _vectorize(blocks, documents.settle([]), description, vocabulary, job)
 
 
 def _fit(
-    blocks: DataFrame, options: Options, keep: Callable[[Step], DataFrame], phase: Phase
+    blocks: DataFrame, options: Options, totals: Totals, keep: Callable[[Step], DataFrame]
 ) -> tuple[Description, DataFrame]:
-    phase("count")
-    totals = total_up(blocks)
     pruning.refuse_no_documents(totals.documents)
-    phase("vocabulary")
     terms = count_across_corpus(blocks, options, totals)
     with prune_and_number(terms, options, totals) as kept:
         vocabulary = keep(add_idf(kept.terms, options, totals.documents))
@@ -77,19 +96,19 @@ def _fit(
 
 def _vectorize(
     blocks: DataFrame,
-    documents: Documents,
+    carried: Carried,
     description: Description,
     vocabulary: DataFrame,
     job: JobOptions,
 ) -> Step:
     looked_up = join_back(blocks, vocabulary, description, job.join)
-    return weigh_and_normalize(looked_up, description, documents.carried_fields, job.vectors)
+    return weigh_and_normalize(looked_up, description, carried, job.vectors)
 
 
-def write_vectors(vectors: Step, folder: Location) -> dict[str, Any]:
-    """Write, and add up the blocks' tallies."""
-    counts = tally.add_up(write_step(vectors, folder))
-    require_rows(folder, counts["documents"])
+def _write(vectors: Step, folder: Location) -> dict[str, Any]:
+    """Returns the sum of the blocks' tallies."""
+    counts = tally.add_up(write_step(vectors, folder / "vectors"))
+    require_rows(folder / "vectors", counts["documents"])
     return counts
 
 

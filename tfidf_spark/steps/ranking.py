@@ -118,7 +118,7 @@ def describe(option: str, count: int, lost: DataFrame) -> pruning.Dropped:
     """Collects the commonest of the `lost` terms. Each of a few tasks sends only its own best."""
     in_order = lost.coalesce(_MOST_SENDERS).orderBy(*sort_columns(pruning.COMMONEST))
     examples = in_order.select("term", "doc_freq").limit(pruning.EXAMPLES).collect()
-    return pruning.Dropped(option, count, {term: doc_freq for term, doc_freq in examples})
+    return pruning.Dropped(option, count, {row.term: row.doc_freq for row in examples})
 
 
 def _numbered(pages: DataFrame, schema: StructType, offsets: list[int]) -> Step:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from tfidf_spark.core import pruning
 from tfidf_spark.core.in_process import VOCABULARY_SCHEMA
@@ -24,17 +23,19 @@ TERMS_PER_PARTITION = 500_000
 
 @dataclass(frozen=True)
 class Totals:
-    """`block_terms` counts a term once for each block that holds it: no vocabulary is larger."""
+    """`block_terms` counts a term once for each block that holds it: no vocabulary is larger.
+    `notes` are the reader's."""
 
     documents: int
     tokens: int
     block_terms: int
+    notes: list[str]
 
 
 def total_up(blocks: DataFrame) -> Totals:
     """From the blocks' own columns, since observed metrics undercount after a lost executor."""
-    sums = blocks.agg(*map(F.sum, ("documents", "tokens", "distinct_terms"))).collect()[0]
-    return Totals(*(total or 0 for total in sums))
+    sums = (F.coalesce(F.sum(name), F.lit(0)) for name in ("documents", "tokens", "distinct_terms"))
+    return Totals(*blocks.agg(*sums, F.collect_list("note")).collect()[0])
 
 
 def count_across_corpus(blocks: DataFrame, options: Options, totals: Totals) -> DataFrame:
@@ -107,4 +108,4 @@ def add_idf(terms: Step, options: Options, documents: int) -> Step:
             idf = compute_idf(batch["term"], batch["doc_freq"].to_numpy(), documents, options)
             yield pa.record_batch([*batch.select(counted).columns, idf], names)
 
-    return terms.then(compute, from_arrow_schema(VOCABULARY_SCHEMA))
+    return terms.then(compute, VOCABULARY_SCHEMA)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,22 +16,24 @@ from tfidf_spark.core.blocks import unpack
 from tfidf_spark.core.tally import tally_of
 from tfidf_spark.core.vector_columns import FINGERPRINT, to_columns
 from tfidf_spark.core.weighing import Lookup, Weigher
+from tfidf_spark.steps.documents import Carried
 from tfidf_spark.steps.frames import Batches, Step
 from tfidf_spark.steps.writing import TALLY
 from tfidf_spark.storage.model_file import Description
 
 
 def weigh_and_normalize(
-    looked_up: DataFrame, description: Description, carried: Sequence[StructField], layout: str
+    looked_up: DataFrame, description: Description, carried: Carried, layout: str
 ) -> Step:
     """The carried columns, the vector, and on one row of each block that block's TALLY."""
     weigher = Weigher(replace(description.options, vocabulary=None), description.statistics)
 
     def weigh(batches: Batches) -> Batches:
         for rows in runs_of(batches, "block"):
-            yield from _weigh_block(*reassemble(pa.Table.from_batches(rows)), weigher, layout)
+            counts, columns, lookup = reassemble(pa.Table.from_batches(rows))
+            yield from _weigh_block(counts, carried.finish(columns), lookup, weigher, layout)
 
-    fields = [*carried, *_vector_fields(description, layout)]
+    fields = [*carried.fields, *_vector_fields(description, layout)]
     return Step(looked_up, weigh, StructType([*fields, StructField(TALLY, ArrayType(LongType()))]))
 
 

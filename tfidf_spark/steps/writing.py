@@ -21,18 +21,16 @@ from pyspark.sql.types import StructType
 
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.steps.frames import Batches, Step, map_batches
+from tfidf_spark.storage.hadoop import hadoop_setting
 from tfidf_spark.storage.local import LocalLocation
 from tfidf_spark.storage.locations import Location
-from tfidf_spark.storage.parquet import SHARE_IT
+from tfidf_spark.storage.parquet import PLAIN_TYPES, SHARE_IT
 
 TALLY = "_tfidf_tally"
 """A last column of this name is not stored. Its values, lists of numbers, go to the driver."""
 
 _GROUP_BYTES = 16 << 20
-_PLAIN_TYPES = {
-    *("boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "string", "binary"),
-    *("array<int>", "array<double>", "vector"),
-}
+_VECTOR_TYPES = {"array<int>", "array<double>", "vector"}
 _SPARKS_DEFAULTS = {
     "spark.sql.parquet.compression.codec": "snappy",
     "spark.sql.parquet.writeLegacyFormat": "false",
@@ -67,11 +65,11 @@ def write_frame(rows: DataFrame, folder: Location) -> None:
 
 def _is_plain(rows: DataFrame, schema: StructType) -> bool:
     """Whether the columns, and the session's settings for Parquet, need nothing of Spark's."""
-    spark: Any = rows.sparkSession
+    spark = rows.sparkSession
     return (
-        all(field.dataType.simpleString() in _PLAIN_TYPES for field in schema)
+        all(field.dataType.simpleString() in PLAIN_TYPES | _VECTOR_TYPES for field in schema)
         and all(spark.conf.get(key) == value for key, value in _SPARKS_DEFAULTS.items())
-        and not spark._jsparkSession.sessionState().newHadoopConf().get(_ENCRYPTION)
+        and not (spark.conf.get(_ENCRYPTION, None) or hadoop_setting(_ENCRYPTION))
     )
 
 
@@ -115,14 +113,17 @@ def _write_from_workers(step: Step, stored: StructType, folder: Location) -> lis
 
 def _write_file(file: Location, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
     flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
-    with pq.ParquetWriter(
-        pa.OSFile(file.path, "wb"),
-        schema,
-        use_dictionary=False,
-        write_statistics=flat,
-        write_page_checksum=True,
-        write_batch_size=1 << 14,
-    ) as writer:
+    with (
+        pa.OSFile(file.path, "wb") as sink,
+        pq.ParquetWriter(
+            sink,
+            schema,
+            use_dictionary=False,
+            write_statistics=flat,
+            write_page_checksum=True,
+            write_batch_size=1 << 14,
+        ) as writer,
+    ):
         for group in _row_groups(tables):
             writer.write_table(pa.concat_tables(group))
 

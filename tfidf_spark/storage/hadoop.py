@@ -27,8 +27,8 @@ def has_jvm() -> bool:
     return _context() is not None
 
 
-def default_file_system() -> str:
-    return str(_context()._jsc.hadoopConfiguration().get("fs.defaultFS"))
+def hadoop_setting(key: str) -> str:
+    return str(_context()._jsc.hadoopConfiguration().get(key, ""))
 
 
 def _java(path: str) -> tuple[Any, Any]:

@@ -111,7 +111,7 @@ def is_remote(path: str) -> bool:
 
 def locate(path: Any) -> Location:
     """A path without a scheme is on the running session's default file system, as Spark has it."""
-    from tfidf_spark.storage.hadoop import HadoopLocation, default_file_system, has_jvm
+    from tfidf_spark.storage.hadoop import HadoopLocation, hadoop_setting, has_jvm
     from tfidf_spark.storage.local import LocalLocation
 
     text = str(path)
@@ -119,7 +119,7 @@ def locate(path: Any) -> Location:
         raise TfidfError("a path is empty.")
     if text.startswith("file:"):
         return LocalLocation.of(re.sub("^file:(//)?", "", text))
-    if has_jvm() and (is_remote(text) or is_remote(default_file_system())):
+    if has_jvm() and (is_remote(text) or is_remote(hadoop_setting("fs.defaultFS"))):
         return HadoopLocation.of(text)
     if is_remote(text):
         raise TfidfError(

@@ -1,4 +1,4 @@
-"""Reading our own Parquet files without Spark."""
+"""Reading Parquet files without Spark."""
 
 from __future__ import annotations
 
@@ -12,19 +12,41 @@ from tfidf_spark.storage.local import LocalLocation
 from tfidf_spark.storage.locations import Location
 from tfidf_spark.storage.manifest import list_files
 
+PLAIN_TYPES = {
+    "boolean",
+    "tinyint",
+    "smallint",
+    "int",
+    "bigint",
+    "float",
+    "double",
+    "string",
+    "binary",
+}
+"""The SQL types that Arrow and Spark read and write alike, whatever the session's settings."""
 SHARE_IT = "On a cluster, write to a file system that all machines share."
 
 
 def read_batches(
-    files: Sequence[Location], columns: list[str] | None = None, rows: int = 16_384
+    files: Sequence[Location],
+    columns: list[str] | None = None,
+    rows: int = 16_384,
+    group: int | None = None,
 ) -> Iterator[pa.RecordBatch]:
+    """Of all row groups, or only of one `group`."""
     for file in files:
         try:
             with file.open() as stream:
                 reader = pq.ParquetFile(
-                    stream, page_checksum_verification=True, coerce_int96_timestamp_unit="us"
+                    stream,
+                    buffer_size=1 << 20,
+                    pre_buffer=False,
+                    page_checksum_verification=True,
+                    coerce_int96_timestamp_unit="us",
                 )
-                yield from reader.iter_batches(rows, columns=columns)
+                yield from reader.iter_batches(
+                    rows, None if group is None else [group], columns, use_threads=False
+                )
         except (pa.ArrowException, OSError) as error:
             raise TfidfError(f"{file} is damaged: {str(error).strip()}") from None
 
