@@ -4,44 +4,57 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora import Corpus
+from benchmarks.timing import Measurement, Program
 
 BIN = Path(sys.executable).parent
 LAUNCHER = Path(__file__).parent.parent / "jobs" / "tfidf_job.py"
 
 
 @dataclass(frozen=True)
-class Program:
-    """In `command`, {input} is the corpus, {output} a new folder and {scratch} the case's own."""
+class Ratio:
+    """`of` works it out from one round's measurements, by their programs' labels."""
 
-    corpus: Corpus
-    command: Sequence[str]
-    exit_code: int = 0
+    name: str
+    of: Callable[[dict[str, Measurement]], float]
+    goal: float | None
 
 
 @dataclass(frozen=True)
 class Case:
-    """`ratios` maps (peer, ours) to the target for the peer's time over ours, if there is one.
-    `equal` names our program and the scikit-learn one whose outputs must agree."""
+    """`equal` names our program and the scikit-learn one whose outputs must agree."""
 
     programs: dict[str, Program]
-    ratios: dict[tuple[str, str], float | None]
+    ratios: list[Ratio]
     equal: tuple[str, str] | None = None
     setup: list[Program] = field(default_factory=list)
 
 
+def times(slow: str, fast: str, goal: float | None = None) -> Ratio:
+    return Ratio(f"{slow} / {fast}", lambda runs: runs[slow].seconds / runs[fast].seconds, goal)
+
+
+def further_gigabytes(runs: dict[str, Measurement]) -> float:
+    theirs, ours = (runs[f"{n} 3 GB"].seconds - runs[n].seconds for n in ("scikit-learn", "tfidf"))
+    return theirs / ours
+
+
+def peak_memory(runs: dict[str, Measurement]) -> float:
+    return runs["scikit-learn 3 GB"].peaks["all"] / runs["tfidf 3 GB"].peaks["all"]
+
+
 def tfidf(corpus: Corpus, *flags: str, output: str = "{output}") -> Program:
-    return Program(corpus, [f"{BIN}/tfidf", "run", "{input}", "-o", output, *flags])
+    return Program(corpus, (f"{BIN}/tfidf", "run", "{input}", "-o", output, *flags))
 
 
 def peer(name: str, corpus: Corpus, source: str = "{input}", **arguments: Any) -> Program:
     module = [sys.executable, "-m", "benchmarks.peers"]
-    return Program(corpus, [*module, name, source, "{output}", json.dumps(arguments)])
+    return Program(corpus, (*module, name, source, "{output}", json.dumps(arguments)))
 
 
 def beside_sklearn(corpus: Corpus, target: float | None, *flags: str, **arguments: Any) -> Case:
@@ -49,7 +62,7 @@ def beside_sklearn(corpus: Corpus, target: float | None, *flags: str, **argument
         "tfidf": tfidf(corpus, "--preset", "sklearn", *flags),
         "scikit-learn": peer("scikit_learn", corpus, **arguments),
     }
-    return Case(programs, {("scikit-learn", "tfidf"): target}, ("tfidf", "scikit-learn"))
+    return Case(programs, [times("scikit-learn", "tfidf", target)], ("tfidf", "scikit-learn"))
 
 
 def interfaces(corpus: Corpus, stage_target: float | None, transform_target: float | None) -> Case:
@@ -57,26 +70,26 @@ def interfaces(corpus: Corpus, stage_target: float | None, transform_target: flo
     apply = [f"{BIN}/tfidf", "transform", "{input}", "--model", "{scratch}/run", "-o", "{output}"]
     saved_mllib = peer("mllib", corpus, model="{scratch}/mllib")
     programs = {
-        "spark-submit": Program(corpus, [*submit, "-o", "{output}", *SKLEARN]),
+        "spark-submit": Program(corpus, (*submit, "-o", "{output}", *SKLEARN)),
         "fit and transform": peer("python_api", corpus),
         "pyspark.ml stage": peer("ml_stage", corpus),
         "MLlib": peer("mllib", corpus),
-        "tfidf transform": Program(corpus, apply),
+        "tfidf transform": Program(corpus, tuple(apply)),
         "MLlib transform": saved_mllib,
     }
-    ratios = {
-        ("MLlib", "spark-submit"): None,
-        ("MLlib", "fit and transform"): None,
-        ("MLlib", "pyspark.ml stage"): stage_target,
-        ("MLlib transform", "tfidf transform"): transform_target,
-    }
+    ratios = [
+        times("MLlib", "spark-submit"),
+        times("MLlib", "fit and transform"),
+        times("MLlib", "pyspark.ml stage", stage_target),
+        times("MLlib transform", "tfidf transform", transform_target),
+    ]
     return Case(
         programs, ratios, setup=[tfidf(corpus, *SKLEARN, output="{scratch}/run"), saved_mllib]
     )
 
 
 def similar(*flags: str) -> Program:
-    return Program(SMALL, [f"{BIN}/tfidf", "similar", "{scratch}/run", "-o", "{output}", *flags])
+    return Program(SMALL, (f"{BIN}/tfidf", "similar", "{scratch}/run", "-o", "{output}", *flags))
 
 
 SKLEARN = ("--preset", "sklearn")
@@ -93,31 +106,43 @@ CASES = {
             "MLlib": peer("mllib", LARGE),
             "MLlib HashingTF": peer("mllib", LARGE, hashing=True),
         },
-        {
-            ("scikit-learn", "tfidf"): 3,
-            ("MLlib", "tfidf"): 5,
-            ("MLlib HashingTF", "tfidf"): 1.8,
-            ("scikit-learn", "tfidf standard"): 2.5,
-            ("tfidf", "tfidf standard"): 1 / 1.15,
-        },
+        [
+            times("scikit-learn", "tfidf", 3),
+            times("MLlib", "tfidf", 5),
+            times("MLlib HashingTF", "tfidf", 1.8),
+            times("scikit-learn", "tfidf standard", 2.5),
+            times("tfidf", "tfidf standard", 1 / 1.15),
+        ],
         ("tfidf", "scikit-learn"),
     ),
     "100mb": beside_sklearn(SMALL, None),
     "300mb": beside_sklearn(Corpus(megabytes=300), None),
-    "3gb": beside_sklearn(Corpus(megabytes=3000), None),
+    "3gb": Case(
+        {
+            "tfidf": tfidf(LARGE, *SKLEARN),
+            "scikit-learn": peer("scikit_learn", LARGE),
+            "tfidf 3 GB": tfidf(Corpus(megabytes=3000), *SKLEARN),
+            "scikit-learn 3 GB": peer("scikit_learn", Corpus(megabytes=3000)),
+        },
+        [
+            times("scikit-learn 3 GB", "tfidf 3 GB"),
+            Ratio("each further GB", further_gigabytes, 4),
+            Ratio("peak memory at 3 GB", peak_memory, 3),
+        ],
+    ),
     "four": Case(
         {
             "tfidf": tfidf(FOUR),
             "MLlib": peer("mllib", FOUR),
             "scikit-learn": peer("scikit_learn", FOUR),
-            "--help": Program(FOUR, [f"{BIN}/tfidf", "run", "--help"]),
+            "--help": Program(FOUR, (f"{BIN}/tfidf", "run", "--help")),
             "option error": Program(FOUR, tfidf(FOUR, "--min-df", "0").command, exit_code=2),
         },
-        {("MLlib", "tfidf"): 2, ("scikit-learn", "tfidf"): None},
+        [times("MLlib", "tfidf", 2), times("scikit-learn", "tfidf")],
     ),
     "chinese": Case(
         {"tfidf": tfidf(CHINESE), "jieba": peer("scikit_learn", CHINESE, jieba=True)},
-        {("jieba", "tfidf"): 4},
+        [times("jieba", "tfidf", 4)],
     ),
     "russian": beside_sklearn(Corpus("russian"), 2.5),
     "european": beside_sklearn(Corpus("european", 100), None),
@@ -149,7 +174,7 @@ CASES = {
                 "top_neighbours", SMALL, "{scratch}/run", top=10, threshold=0.8
             ),
         },
-        {("sparse_dot_topn", "top 10"): 1, ("sparse_dot_topn over 0.8", "top 10 over 0.8"): 2},
+        [times("sparse_dot_topn", "top 10", 1), times("sparse_dot_topn over 0.8", "top 10 over 0.8", 2)],
         setup=[tfidf(SMALL, *SKLEARN, output="{scratch}/run")],
     ),
     "many-terms": Case(
@@ -157,11 +182,7 @@ CASES = {
             "all kept": tfidf(Corpus("ids"), "--conf", "spark.driver.memory=2g"),
             "min df 2": tfidf(Corpus("ids"), "--conf", "spark.driver.memory=2g", "--min-df", "2"),
         },
-        {},
-    ),
-    "10gb": Case(
-        {"1 GB": tfidf(LARGE, *SKLEARN), "10 GB": tfidf(Corpus(megabytes=10_000), *SKLEARN)},
-        {("1 GB", "10 GB"): 1 / 11},
+        [],
     ),
     "executors": Case(
         {
@@ -170,6 +191,6 @@ CASES = {
                                    "--conf", "spark.driver.memory=2g")
             for n in (1, 2)
         },
-        {("1 executor", "2 executor"): None},
+        [times("1 executor", "2 executor")],
     ),
 }  # fmt: skip

@@ -59,7 +59,7 @@ def scikit_learn(source: Path, out: Path, jieba: bool = False, **arguments: Any)
     pq.write_table(pa.table(vocabulary), out / "vocabulary.parquet", use_dictionary=False)
 
 
-def tuned_session(source: Path) -> Any:
+def tuned_session(source: Path, conf: dict[str, str] | None = None) -> Any:
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
@@ -77,16 +77,18 @@ def tuned_session(source: Path) -> Any:
         "spark.hadoop.parquet.enable.dictionary": "false",
         "spark.ui.enabled": "false",
     }
-    return SparkSession.builder.config(map=settings).getOrCreate()
+    return SparkSession.builder.config(map=settings | (conf or {})).getOrCreate()
 
 
-def mllib(source: Path, out: Path, hashing: bool = False, model: str | None = None) -> None:
+def mllib(
+    source: Path, out: Path, hashing: bool = False, model: str | None = None, **session: Any
+) -> None:
     """Fit and transform, with what is read twice cached. `model` is saved if it is not there yet,
     and otherwise used in place of fitting."""
     from pyspark.ml import PipelineModel
     from pyspark.ml.feature import IDF, CountVectorizer, HashingTF, Normalizer, RegexTokenizer
 
-    documents = tuned_session(source).read.parquet(str(source))
+    documents = tuned_session(source, **session).read.parquet(str(source))
     if model and Path(model).exists():
         vectors = PipelineModel.load(model).transform(documents)
     else:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -9,8 +11,11 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
+
+from benchmarks.corpora import Corpus
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,27 @@ class Measurement:
 
     seconds: float
     peaks: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Program:
+    """In `command`, {input} is the corpus, {output} a new folder and {scratch} the case's own."""
+
+    corpus: Corpus
+    command: tuple[str, ...]
+    exit_code: int = 0
+
+
+def execute(program: Program, cache: Path, output: Path) -> Measurement:
+    shutil.rmtree(output, ignore_errors=True)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    corpus, command = program.corpus.build(cache), list(program.command)
+    for word, path in {"{input}": corpus, "{output}": output, "{scratch}": output.parent}.items():
+        command = [part.replace(word, str(path)) for part in command]
+    for file in corpus.iterdir():  # Every program finds its input in the page cache.
+        file.read_bytes()
+    os.sync()
+    return measure(command, program.exit_code)
 
 
 def measure(command: Sequence[str], exit_code: int = 0) -> Measurement:
