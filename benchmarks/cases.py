@@ -174,7 +174,10 @@ CASES = {
                 "top_neighbours", SMALL, "{scratch}/run", top=10, threshold=0.8
             ),
         },
-        [times("sparse_dot_topn", "top 10", 1), times("sparse_dot_topn over 0.8", "top 10 over 0.8", 2)],
+        [
+            times("sparse_dot_topn", "top 10", 1),
+            times("sparse_dot_topn over 0.8", "top 10 over 0.8", 2),
+        ],
         setup=[tfidf(SMALL, *SKLEARN, output="{scratch}/run")],
     ),
     "many-terms": Case(

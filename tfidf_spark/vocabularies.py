@@ -59,7 +59,7 @@ class InMemory(Vocabulary):
         return to_frame(spark, self.table())
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        yield from (self.rows.to_batches())
+        yield from self.rows.to_batches()
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class OnExecutors(Vocabulary):
     def batches(self) -> Iterator[pa.RecordBatch]:
         from tfidf_spark.steps.frames import to_table
 
-        yield from (to_table(self.rows).to_batches())
+        yield from to_table(self.rows).to_batches()
 
     def write(self, folder: Location) -> None:
         from tfidf_spark.steps.writing import write_frame

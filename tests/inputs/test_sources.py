@@ -10,7 +10,7 @@ import pytest
 
 from tfidf_spark import TfidfError, TfidfWarning
 from tfidf_spark.core.arrays import from_bytes, to_bytes
-from tfidf_spark.inputs import corpus
+from tfidf_spark.inputs import corpus, parquet_footers
 from tfidf_spark.job import find_source
 from tfidf_spark.options import InputOptions
 from tfidf_spark.steps.documents import NOTE
@@ -106,11 +106,12 @@ def test_one_large_file_is_counted_on_every_core(read, folder, monkeypatch):
         assert read.last.partitions == 2
 
 
-def test_json_columns_keep_their_type(read, folder):
+@pytest.mark.parametrize("where", [None, "n is null or n > 2"])
+def test_json_columns_keep_their_type(read, folder, where):
     lines = '{"id": 1, "text": "a", "x": 1.5, "y": 1, "z": true}\n'
     lines += '{"id": 2, "x": 2, "y": "07", "n": 3}\n'
     path = folder({"dt=2027-01-01/in.jsonl": lines})
-    rows = read(path, keep=["x", "y", "z", "dt"], where="n is null or n > 2")
+    rows = read(path, keep=["x", "y", "z", "dt"], where=where)
     assert rows == [
         (1, 1.5, "1", True, "2027-01-01", "a"),
         (2, 2.0, "07", None, "2027-01-01", None),
@@ -147,6 +148,42 @@ def test_parquet_rows_are_numbered_in_path_order(read, folder, prefix):
     }
     assert read(prefix + folder(files), where="text != 'b'") == [(0, "a"), (2, "c"), (3, "d")]
     assert read.last.corpus.first_document == "a"
+
+
+@pytest.mark.portable
+@EITHER_DISK
+def test_parquet_columns_of_any_arrow_type(read, folder, prefix):
+    columns = {
+        "a.b": pa.array(["x", None, "x"]).dictionary_encode(),
+        "n": pa.array([1, 2, 2**32 - 1], pa.uint32()),
+        "Text": pa.array(["oak", None, "elm"], pa.large_string()),
+    }
+    path = folder({"1.parquet": columns, "2.parquet": columns})
+    rows = [("x", 1, "oak"), (None, 2, None), ("x", 2**32 - 1, "elm")] * 2
+    assert read(prefix + path, keep=["a.b", "n"]) == [(n, *row) for n, row in enumerate(rows)]
+
+
+@pytest.mark.portable
+def test_the_driver_opens_few_of_many_remote_files(read, folder, monkeypatch):
+    opened, read_footers = [], parquet_footers.read_footers
+
+    def watch(files):
+        opened.extend(file.name for file in files)
+        return read_footers(files)
+
+    monkeypatch.setattr(parquet_footers, "MANY_FILES", 2)
+    monkeypatch.setattr(parquet_footers, "read_footers", watch)
+    texts = [["a", "b", "c"], ["d"], [None, "e"], ["f", None], ["g"]]
+    files = {f"{n}.parquet": {"n": [7] * len(rows), "text": rows} for n, rows in enumerate(texts)}
+    path = "viewfs://test/disk" + folder(files)
+    assert read(path) == list(enumerate(text for rows in texts for text in rows))
+    assert opened == ["0.parquet", "2.parquet"]
+    folder({"5.parquet": {"n": [7]}})
+    with pytest.raises(TfidfError, match=r"'text' not found in .*/5\.parquet"):
+        read(path)
+    folder({"5.parquet": {"n": ["007"], "text": ["h"]}})
+    with pytest.raises(TfidfError, match="'n' is integer in .* but string in"):
+        read(path, keep="n")
 
 
 def test_parquet_ids_of_two_types_are_refused(read, folder):

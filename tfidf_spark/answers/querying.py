@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from tfidf_spark.core.arrays import strings
+from tfidf_spark.core.arrays import smallest, strings
 from tfidf_spark.core.similarity import DECIMALS, unit_rows
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.model import Model
@@ -19,6 +19,7 @@ from tfidf_spark.runs import Run
 from tfidf_spark.text.analyzer import Analyzer
 
 HIT_COLUMNS = ("query_id", "rank", "id", "score")
+_BEST_FIRST = [("score", "descending"), ("id", "ascending")]
 
 
 def scores_by_cosine(options: Options) -> bool:
@@ -53,13 +54,11 @@ def search_one(run: Run, query: str, top: int) -> list[dict[str, Any]]:
     vector = csr_array(model.vectorizer_of(entries).transform([query]))
     cosine = scores_by_cosine(run.model.options)
     weights = (unit_rows(vector) if cosine else vector).toarray()[0]
-    ids = []
-    best: list[pa.Table] = []
+    ids, best = [], None
     for rows, matrix in run.batches():
         scores = ((unit_rows(matrix) if cosine else matrix) @ weights).round(DECIMALS)
         hits = rows.rename_columns(["id", *hit_names(run.kept)]).add_column(1, "score", [scores])
-        merged = pa.concat_tables([*best, hits.filter(scores > 0)])
-        best = [merged.sort_by([("score", "descending"), ("id", "ascending")])[:top]]
+        best = smallest(best, hits.filter(scores > 0), top, _BEST_FIRST)
         ids.append(rows["id"])
     if ids:
         counted = pc.value_counts(
@@ -68,5 +67,5 @@ def search_one(run: Run, query: str, top: int) -> list[dict[str, Any]]:
         values, counts = counted.flatten()
         if len(bad := values.filter(pc.or_(pc.greater(counts, 1), values.is_null()))):
             raise bad_ids(bad[0].as_py() if bad[0].is_valid else "null", "documents")
-    found = best[0].to_pylist() if best else []
+    found = best.to_pylist() if best else []
     return [{"query_id": 0, "rank": rank, **hit} for rank, hit in enumerate(found, 1)]

@@ -13,6 +13,7 @@ from tfidf_spark.answers.pairing import Block, map_block_pairs, pack_side, warn_
 from tfidf_spark.answers.querying import hit_names, query_model, scores_by_cosine
 from tfidf_spark.answers.vectors import fingerprint_of, require_one_model
 from tfidf_spark.core.neighbours import nearest
+from tfidf_spark.core.vector_columns import VECTOR_COLUMNS
 from tfidf_spark.model import Model
 from tfidf_spark.options.answers import MIN_SCORE, TOP
 from tfidf_spark.steps.frames import column
@@ -53,7 +54,7 @@ def search(
         asked, vectors, TOP.check(top), 0, scores_by_cosine(model.options), "queries"
     )
     hits = hits.toDF("query_id", "rank", "id", "score")
-    kept = [name for name in vectors.columns if name not in ("id", "features", "indices", "values")]
+    kept = [name for name in vectors.columns if name not in ("id", *VECTOR_COLUMNS)]
     if not kept:
         return hits
     names = hit_names(kept)

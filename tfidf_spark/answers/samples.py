@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
-from tfidf_spark.core.arrays import Ints, ranks_within
+from tfidf_spark.core.arrays import Ints, ranks_within, smallest
 from tfidf_spark.core.formulas import Floats
 from tfidf_spark.core.similarity import DECIMALS
 from tfidf_spark.runs import Run
@@ -46,7 +45,7 @@ def first_documents(run: Run, count: int, top: int) -> list[dict[str, Any]]:
 
 def _first_rows(run: Run, count: int) -> tuple[list[dict[str, Any]], csr_array]:
     """All ids are read, but vectors only from the files, and as far, as those documents lie."""
-    best: list[pa.Table] = []
+    best = None
     for number, file in enumerate(run.files):
         done = 0
         for batch in read_batches([file], ["id"], rows=1 << 20):
@@ -55,9 +54,9 @@ def _first_rows(run: Run, count: int) -> tuple[list[dict[str, Any]], csr_array]:
                 "file": np.full(len(batch), number),
                 "row": done + np.arange(len(batch)),
             }
-            merged = pa.concat_tables([*best, pa.table(found)])
-            best, done = [merged.take(pc.sort_indices(merged["id"])[:count])], done + len(batch)
-    wanted = [(row["file"], row["row"]) for table in best for row in table.to_pylist()]
+            best = smallest(best, pa.table(found), count, [("id", "ascending")])
+            done += len(batch)
+    wanted = [(row["file"], row["row"]) for row in (best.to_pylist() if best else [])]
     read = {}
     for number in {file for file, _ in wanted}:
         places, done = {row for file, row in wanted if file == number}, 0

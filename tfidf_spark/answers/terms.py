@@ -12,7 +12,7 @@ from tfidf_spark import limits
 from tfidf_spark.answers.samples import top_entries
 from tfidf_spark.answers.vectors import arrays_of, fingerprint_of, require_one_model
 from tfidf_spark.core.similarity import DECIMALS
-from tfidf_spark.core.vector_columns import to_matrix
+from tfidf_spark.core.vector_columns import VECTOR_COLUMNS, to_matrix
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.inputs.columns import require_column
 from tfidf_spark.model import Model
@@ -47,7 +47,7 @@ def keywords(
         scored, name = _best_of_documents(vectors, model, top), "id"
     else:
         name = require_column(by, vectors.columns, "the vectors", "kept")
-        if name.lower() in ("rank", "term", "weight", "features", "indices", "values"):
+        if name.lower() in ("rank", "term", "weight", *VECTOR_COLUMNS):
             raise TfidfError(f"cannot group by {name!r}: the answer has such a column. Rename it.")
         scored = _score_groups(vectors, column(name))
     # Ties go by term, so the terms are joined before this shuffle ranks them.

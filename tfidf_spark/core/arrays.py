@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Ints = NDArray[Any]
@@ -91,6 +92,30 @@ def to_bytes(table: pa.Table | pa.RecordBatch) -> pa.Buffer:
 
 def from_bytes(data: bytes | pa.Buffer) -> pa.Table:
     return pa.ipc.open_stream(data).read_all()
+
+
+def bundles(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
+    """Consecutive batches, as tables of at least `size` bytes but for the last."""
+    bundle, filled = [], 0
+    for batch in batches:
+        bundle.append(batch)
+        if (filled := filled + batch.nbytes) >= size:
+            yield pa.Table.from_batches(bundle)
+            bundle, filled = [], 0
+    if bundle:
+        yield pa.Table.from_batches(bundle)
+
+
+def merged(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
+    """Batches under `size` bytes are copied together, since each costs the same to set up."""
+    for bundle in bundles(batches, size):
+        yield from bundle.combine_chunks().to_batches()
+
+
+def smallest(best: pa.Table | None, more: pa.Table, count: int, order: Any) -> pa.Table:
+    """The first `count` rows of both by `order`: the best so far, as batches go by."""
+    rows = more if best is None else pa.concat_tables([best, more])
+    return rows.take(pc.sort_indices(rows, order)[:count])
 
 
 def runs_of(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[Iterator[pa.RecordBatch]]:

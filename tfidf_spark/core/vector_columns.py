@@ -10,6 +10,7 @@ from tfidf_spark.core.arrays import narrowed, whole_array
 from tfidf_spark.core.weighing import Vectors
 
 LAYOUTS = {"ml": ["features"], "arrays": ["indices", "values"]}
+VECTOR_COLUMNS = tuple(name for names in LAYOUTS.values() for name in names)
 FINGERPRINT = "tfidf_fingerprint"
 """The key, in a vector column's metadata, of its model's fingerprint."""
 

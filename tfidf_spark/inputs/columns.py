@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tfidf_spark.core.vector_columns import VECTOR_COLUMNS
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.options import InputOptions
-
-_OUTPUT_NAMES = ("id", "features", "indices", "values")
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def choose_columns(
     keep = [require_column(name, available, source, "kept") for name in options.keep]
     keep = [name for name in dict.fromkeys(keep) if not (name == ids and folded(name) == "id")]
     for name in keep:
-        if folded(name) in _OUTPUT_NAMES:
+        if folded(name) in ("id", *VECTOR_COLUMNS):
             raise TfidfError(
                 f"cannot keep {name!r}: the output has such a column. Rename it first."
             )

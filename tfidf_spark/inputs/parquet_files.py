@@ -1,12 +1,10 @@
-"""Parquet files, through Spark's reader, once their footers show that each has the columns."""
+"""Parquet files, once their footers show that each has the columns."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
 
@@ -15,42 +13,25 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import IntegralType, LongType, NullType, StringType, StructField
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import IntegralType, LongType, NullType, StringType, StructField, StructType
 
+from tfidf_spark.core.arrays import merged
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.inputs import corpus
 from tfidf_spark.inputs.columns import Columns, require_column, role_of
 from tfidf_spark.inputs.listing import InputFile, Listing
+from tfidf_spark.inputs.parquet_footers import ROW, Footers, load_table, table_of
 from tfidf_spark.options import InputOptions
 from tfidf_spark.steps.counting import is_utf8
-from tfidf_spark.steps.documents import POSITION, Carried, Documents, columns_of
+from tfidf_spark.steps.documents import POSITION, Carried, Documents, as_rows, columns_of
 from tfidf_spark.steps.frames import Batches
 from tfidf_spark.storage.local import LocalLocation
 from tfidf_spark.storage.locations import Location
-from tfidf_spark.storage.parquet import PLAIN_TYPES, read_batches, read_footer
+from tfidf_spark.storage.parquet import PLAIN_TYPES, read_batches
 
-ROW = "_tfidf_row"
-_BATCH_BYTES = 4 << 20
-
-
-@dataclass(frozen=True)
-class Footer:
-    """The rows and the bytes of each row group."""
-
-    groups: list[tuple[int, int]]
-    schema: str
-
-    @classmethod
-    def of(cls, file: InputFile) -> Footer:
-        footer = read_footer(file.location)
-        groups = map(footer.row_group, range(footer.num_row_groups))
-        sizes = [(group.num_rows, group.total_byte_size) for group in groups]
-        return cls(sizes, str(footer.schema).partition("\n")[2])
-
-    @property
-    def rows(self) -> int:
-        return sum(rows for rows, _ in self.groups)
+_BATCH_BYTES = 1 << 20
+_MOST_ROWS = 256  # A footer's sizes say little of a text that a dictionary holds only once.
 
 
 class ParquetFiles(corpus.Source):
@@ -58,7 +39,7 @@ class ParquetFiles(corpus.Source):
 
     def __init__(self, listing: Listing, options: InputOptions) -> None:
         self.files, self.in_use, self._options = listing.files, listing.named, options
-        self._footers: dict[InputFile, Footer] = {}
+        self._footers = Footers()
         self._selected = self.files
         self._rows: DataFrame | None = None
 
@@ -84,28 +65,24 @@ class ParquetFiles(corpus.Source):
         )
         if not is_plain or self._options.where or corpus.is_lopsided(spark, self._sizes()):
             return None
-        names = [*columns.text, POSITION, columns.id or POSITION, *columns.keep]
-        fields = [schema[n] if n != POSITION else StructField(n, LongType()) for n in names]
-        types = [to_arrow_type(field.dataType) for field in fields]
+        wanted = to_arrow_schema(StructType([schema[name] for name in columns.names]))
         groups, position = [], 0
         for file in self.files:
             for number, (rows, size) in enumerate(self._footers[file].groups):
-                groups.append(((file.location, number, position, size // max(rows, 1)), size))
+                at_once = min(_MOST_ROWS, _BATCH_BYTES * rows // (size + 1) + 1)
+                groups.append(((file.location, number, position, at_once), size))
                 position += rows
 
         def read_group(group: tuple[Location, int, int, int]) -> Batches:
-            file, number, first, row_bytes = group
-            at_once = _BATCH_BYTES // (row_bytes + 64) + 1
-            for batch in read_batches([file], list(columns.names), at_once, number):
-                found = pa.table(batch).append_column(POSITION, [np.arange(len(batch)) + first])
-                arrays = [found[name].cast(kind) for name, kind in zip(names, types, strict=True)]
-                yield from pa.table(arrays, [f"_{i}" for i in range(len(names))]).to_batches()
-                first += len(batch)
+            file, number, first, at_once = group
+            for batch in merged(read_batches([file], wanted.names, at_once, number), _BATCH_BYTES):
+                arrays = [batch[field.name].cast(field.type) for field in wanted]
+                positions, first = np.arange(len(batch)) + first, first + len(batch)
+                yield as_rows(pa.record_batch(arrays, wanted.names), positions, columns)
 
-        ids = StructField("id", fields[2].dataType, metadata=fields[2].metadata)
-        documents = Documents(
-            corpus.share_out(spark, groups, read_group), Carried([ids, *fields[3:]])
-        )
+        ids = schema[columns.id] if columns.id else StructField("id", LongType())
+        fields = [StructField("id", ids.dataType), *(schema[name] for name in columns.keep)]
+        documents = Documents(corpus.share_out(spark, groups, read_group), Carried(fields))
         return corpus.Corpus(documents, columns, self._first_document())
 
     def _load(self, spark: SparkSession) -> DataFrame:
@@ -113,12 +90,11 @@ class ParquetFiles(corpus.Source):
         if self._rows is None:
             if (where := self._options.where) and any(file.partitions for file in self.files):
                 self._selected = self._files_that_match(spark, where)
+            self._footers.fill(spark, self._selected, self._options)
             alike: dict[object, list[InputFile]] = defaultdict(list)
-            for file, footer in zip(
-                self._selected, self._read_footers(self._selected), strict=True
-            ):
-                alike[footer.schema, _table_of(file)].append(file)
-            frames = {str(files[0].location): _load_table(spark, files) for files in alike.values()}
+            for file in self._selected:
+                alike[self._footers[file].schema, table_of(file)].append(file)
+            frames = {str(files[0].location): load_table(spark, files) for files in alike.values()}
             source, first = next(iter(frames.items()))
             self._columns = columns_of(first.drop(ROW, corpus.FILE_PATH), self._options, source)
             self._rows = _union(frames, self._columns)
@@ -132,25 +108,20 @@ class ParquetFiles(corpus.Source):
         is returned, so that an empty result has the right columns."""
         tables: dict[object, list[InputFile]] = defaultdict(list)
         for file in reversed(self.files):
-            tables[_table_of(file)].append(file)
+            tables[table_of(file)].append(file)
         matching: set[str] = set()
         for files in tables.values():
-            self._read_footers(files[:1])
-            rows = _load_table(spark, files, like=files[0])
+            self._footers.fill(spark, files[:1], self._options)
+            rows = load_table(spark, files, like=files[0])
             found = corpus.filtered(rows, where).select(corpus.FILE_PATH).distinct().collect()
             uris = {row[0] for row in found}
             matching.update(path for path, uri in corpus.spark_paths(rows).items() if uri in uris)
         return [file for file in self.files if file.location.path in matching] or self.files[-1:]
 
-    def _read_footers(self, files: Sequence[InputFile]) -> list[Footer]:
-        unread = [file for file in files if file not in self._footers]
-        with ThreadPoolExecutor(32) as pool:
-            self._footers.update(zip(unread, pool.map(Footer.of, unread), strict=True))
-        return [self._footers[file] for file in files]
-
     def _numbered(self, rows: DataFrame, files: Sequence[InputFile]) -> DataFrame:
         paths = corpus.spark_paths(rows)
-        firsts = accumulate((footer.rows for footer in self._read_footers(files)), initial=0)
+        self._footers.fill(rows.sparkSession, files, self._options)
+        firsts = accumulate((self._footers[file].rows for file in files), initial=0)
         by_path = zip((file.location.path for file in files), firsts, strict=False)
         offsets = {paths[path]: first for path, first in by_path if path in paths}
         rows = corpus.look_up(rows, corpus.FILE_PATH, offsets, POSITION)
@@ -170,23 +141,6 @@ class ParquetFiles(corpus.Source):
             if not all(is_utf8(texts) for batch in batches for texts in batch.columns):
                 return str(file.location)
         return super().blame(spark)
-
-
-def _table_of(file: InputFile) -> object:
-    return (file.table_root, *file.partitions) if file.partitions else None
-
-
-def _load_table(
-    spark: SparkSession, files: list[InputFile], like: InputFile | None = None
-) -> DataFrame:
-    """Files of one table. With `like`, all are taken to have that file's columns."""
-    reader = spark.read
-    if like:
-        reader = reader.schema(spark.read.parquet(like.location.escaped_uri).schema)
-    if files[0].partitions:
-        reader = reader.option("basePath", files[0].table_root.uri)
-    rows = corpus.load_files(reader, "parquet", files)
-    return rows.withColumn(ROW, F.col("_metadata.row_index"))
 
 
 def _union(frames: dict[str, DataFrame], columns: Columns) -> DataFrame:

@@ -54,7 +54,7 @@ class Findings:
     piece: int = 0
     records: int = 0
     spilled: int = 0
-    first: str | None = None
+    is_filled: bool = False
     absent: set[str] = field(default_factory=set)
     sql_types: dict[str, set[str]] = field(default_factory=dict)
 
@@ -85,8 +85,7 @@ def to_columns(
 
 def _convert(records: list[Record], source: str, layout: Layout, found: Findings) -> list[pa.Array]:
     numbers, _, rows = zip(*records, strict=True)
-    if found.first is None:
-        found.first = str(rows[0][0] or "")[:200]
+    found.is_filled = True
     arrays = [pa.array(numbers, pa.int64())]
     for name, values in zip(layout.names, zip(*rows, strict=True), strict=True):
         kinds = set(map(type, values)) - {type(None)}

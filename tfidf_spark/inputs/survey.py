@@ -24,21 +24,19 @@ ARROW_TYPES = {"boolean": pa.bool_(), "long": pa.int64(), "double": pa.float64()
 @dataclass(frozen=True)
 class Survey:
     """`firsts` has the position of each piece's first record, by its key. `types` has the SQL type
-    of each column that is no string, and `first` is the first document."""
+    of each column that is no string."""
 
     firsts: dict[int, int]
     types: dict[str, str]
-    first: str | None
 
 
 def survey(notes: Sequence[str], files: Sequence[InputFile], columns: Columns) -> Survey:
     """`notes` are the `Findings` of every piece. Refuses, or warns of, a file that looks wrong."""
     pieces = sorted((Findings(**json.loads(note)) for note in notes), key=lambda found: found.piece)
-    filled = [found for found in pieces if found.first is not None]
-    _check(filled, files, columns)
+    _check([found for found in pieces if found.is_filled], files, columns)
     starts = accumulate((found.records for found in pieces), initial=0)
     firsts = {found.piece: start for found, start in zip(pieces, starts, strict=False)}
-    return Survey(firsts, _types(pieces, columns), filled[0].first if filled else None)
+    return Survey(firsts, _types(pieces, columns))
 
 
 def _check(filled: list[Findings], files: Sequence[InputFile], columns: Columns) -> None:

@@ -6,7 +6,7 @@ JVM never holds a large value:
 - rows of `terms` with their counts, where `part` is the place of the row's first term;
 - rows of `payload`, numbered by `part`, which together hold the counts and the carried columns.
 
-A `note` of the reader's has a row of its own, with no key.
+The `notes` that a task's reader left have a row of their own, with no key.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
-from tfidf_spark.core.arrays import offsets_of, spans, string_buffers
+from tfidf_spark.core.arrays import merged, offsets_of, spans, string_buffers
 from tfidf_spark.core.blocks import gather, pack
 from tfidf_spark.core.counting import Counts, count_terms
 from tfidf_spark.errors import InvalidTextError
@@ -42,9 +42,10 @@ BLOCK_ROWS = pa.schema(
         "documents": pa.int64(),
         "tokens": pa.int64(),
         "distinct_terms": pa.int64(),
-        "note": pa.string(),
+        "notes": pa.list_(pa.string()),
     }
 )
+_SMALL_BATCH = 1 << 18
 
 
 def tokenize_and_count(documents: Documents, options: Options, to_fit: bool) -> DataFrame:
@@ -62,10 +63,11 @@ def tokenize_and_count(documents: Documents, options: Options, to_fit: bool) -> 
                 else:
                     yield batch
 
-        for number, block in enumerate(gather(without_notes(), options)):
+        for number, block in enumerate(gather(merged(without_notes(), _SMALL_BATCH), options)):
             place = f"{task and task.partitionId()}/{number}"
             yield from _count_block(block, analyzer, place, to_fit)
-        yield from (_row(note=note) for note in notes)
+        if notes:
+            yield _row(notes=notes)
 
     return documents.rows.then(count, BLOCK_ROWS).frame
 

@@ -10,6 +10,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, NullType, StringType, StructField
 
+from tfidf_spark.core.arrays import Ints
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.inputs.columns import Columns, choose_columns
 from tfidf_spark.options import InputOptions
@@ -59,6 +60,13 @@ class Documents:
 
     def settle(self, notes: list[str]) -> Carried:
         return self.carried if isinstance(self.carried, Carried) else self.carried(notes)
+
+
+def as_rows(batch: pa.RecordBatch, positions: Ints, columns: Columns) -> pa.RecordBatch:
+    """What `Documents.of` selects, from rows that a worker read itself and that have one text."""
+    ids = batch[columns.id] if columns.id else positions
+    arrays = [batch[columns.text[0]], positions, ids, *(batch[name] for name in columns.keep)]
+    return pa.record_batch(arrays, [f"_{place}" for place in range(len(arrays))])
 
 
 def as_note(note: str) -> pa.RecordBatch:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ from pyspark.sql.types import IntegerType, StructField, StructType
 from tfidf_spark.core import pruning
 from tfidf_spark.core.arrays import from_bytes, offsets_of, spans, to_bytes
 from tfidf_spark.steps.frames import ROW_BYTES, Batches, Step, map_batches, persisted
+from tfidf_spark.steps.numbering import offsets_of_partitions
 
 _PAGES = pa.schema(
     {
@@ -72,10 +72,7 @@ def ranked(
     with persisted(map_batches(hashed, paginate, _PAGES)) as pages:
         census = pages.drop("examples", "terms").collect()
         kept = [page for page in census if not page.dropped_by]
-        sizes = [0] * (1 + max((page.partition for page in kept), default=0))
-        for page in kept:
-            sizes[page.partition] += page.size
-        offsets = [0, *accumulate(sizes)]
+        offsets = offsets_of_partitions((page.partition, page.size) for page in kept)
         # The sum of hash * (index + 1).
         digest = sum(
             p.placed_hashes + p.hashes * (offsets[p.partition] + p.first + 1) for p in kept

@@ -19,6 +19,7 @@ from tfidf_spark.steps.frames import Batches, Step, persisted, to_frame
 from tfidf_spark.steps.ranking import Ranked, describe, ranked, sort_columns
 
 TERMS_PER_PARTITION = 500_000
+_MANY_PARTITIONS, _MOST_GROWTH = 2000, 8
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Totals:
 def total_up(blocks: DataFrame) -> Totals:
     """From the blocks' own columns, since observed metrics undercount after a lost executor."""
     sums = (F.coalesce(F.sum(name), F.lit(0)) for name in ("documents", "tokens", "distinct_terms"))
-    return Totals(*blocks.agg(*sums, F.collect_list("note")).collect()[0])
+    return Totals(*blocks.agg(*sums, F.flatten(F.collect_list("notes"))).collect()[0])
 
 
 def count_across_corpus(blocks: DataFrame, options: Options, totals: Totals) -> DataFrame:
@@ -59,7 +60,9 @@ def count_across_corpus(blocks: DataFrame, options: Options, totals: Totals) -> 
 
 
 def _partitions(terms: int) -> int:
-    return max(1, math.ceil(terms / TERMS_PER_PARTITION))
+    """Every task writes a piece for every partition, so past a point these grow, not multiply."""
+    small = math.ceil(terms / TERMS_PER_PARTITION)
+    return max(1, min(small, _MANY_PARTITIONS), small // _MOST_GROWTH)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ Arrow stores the columns just as Spark would, each worker writes its rows straig
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -19,6 +18,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
+from tfidf_spark.core.arrays import bundles
 from tfidf_spark.errors import TfidfError
 from tfidf_spark.steps.frames import Batches, Step, map_batches
 from tfidf_spark.storage.hadoop import hadoop_setting
@@ -85,13 +85,13 @@ def _write_from_workers(step: Step, stored: StructType, folder: Location) -> lis
         task, tallies = TaskContext.get(), []
         assert task is not None
 
-        def tables() -> Iterator[pa.Table]:
+        def without_tallies() -> Batches:
             for batch in compute(batches):
                 if batch.num_columns > len(schema):
                     tallies.extend(batch.columns[-1].drop_null().to_pylist())
-                yield pa.table(batch.columns[: len(schema)], schema=schema)
+                yield pa.record_batch(batch.columns[: len(schema)], schema=schema)
 
-        if (first := next(rows := tables(), None)) is not None:
+        if (first := next(rows := without_tallies(), None)) is not None:
             if not folder.exists():
                 raise TfidfError(f"an executor does not see the output's folder. {SHARE_IT}")
             name = f".part-{task.partitionId():05d}.{task.taskAttemptId()}"
@@ -111,7 +111,7 @@ def _write_from_workers(step: Step, stored: StructType, folder: Location) -> lis
     return [tally for _, tallies in reports for tally in tallies]
 
 
-def _write_file(file: Location, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
+def _write_file(file: Location, schema: pa.Schema, batches: Batches) -> None:
     flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     with (
         pa.OSFile(file.path, "wb") as sink,
@@ -124,16 +124,5 @@ def _write_file(file: Location, schema: pa.Schema, tables: Iterator[pa.Table]) -
             write_batch_size=1 << 14,
         ) as writer,
     ):
-        for group in _row_groups(tables):
-            writer.write_table(pa.concat_tables(group))
-
-
-def _row_groups(tables: Iterator[pa.Table]) -> Iterator[Sequence[pa.Table]]:
-    group, size = [], 0
-    for table in tables:
-        group.append(table)
-        if (size := size + table.nbytes) >= _GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+        for group in bundles(batches, _GROUP_BYTES):
+            writer.write_table(group)

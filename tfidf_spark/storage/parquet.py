@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -59,10 +60,16 @@ def read_footer(file: Location) -> pq.FileMetaData:
         raise TfidfError(f"{file} cannot be read as Parquet: {str(error).strip()}") from None
 
 
+def read_footers(files: Sequence[Location]) -> Iterator[pq.FileMetaData]:
+    with ThreadPoolExecutor(32) as pool:
+        yield from pool.map(read_footer, files)
+
+
 def require_rows(folder: Location, written: int) -> None:
     """On a cluster, a local path is a different folder on each machine."""
     if isinstance(folder, LocalLocation):
-        here = sum(read_footer(folder / name).num_rows for name in list_files(folder))
+        footers = read_footers([folder / name for name in list_files(folder)])
+        here = sum(footer.num_rows for footer in footers)
         if here != written:
             raise TfidfError(
                 f"the executors wrote {written:,} rows, but the driver sees {here:,}. {SHARE_IT}"
