@@ -39,9 +39,12 @@ def times(slow: str, fast: str, goal: float | None = None) -> Ratio:
     return Ratio(f"{slow} / {fast}", lambda runs: runs[slow].seconds / runs[fast].seconds, goal)
 
 
-def further_gigabytes(runs: dict[str, Measurement]) -> float:
-    theirs, ours = (runs[f"{n} 3 GB"].seconds - runs[n].seconds for n in ("scikit-learn", "tfidf"))
-    return theirs / ours
+def further_gigabytes(slow: str, fast: str, goal: float | None = None) -> Ratio:
+    def of(runs: dict[str, Measurement]) -> float:
+        first, second = (runs[f"{n} 3 GB"].seconds - runs[n].seconds for n in (slow, fast))
+        return first / second
+
+    return Ratio("each further GB", of, goal)
 
 
 def peak_memory(runs: dict[str, Measurement]) -> float:
@@ -88,13 +91,22 @@ def interfaces(corpus: Corpus, stage_target: float | None, transform_target: flo
     )
 
 
+def on_executors(corpus: Corpus, count: int) -> Program:
+    """The cluster is held to a core for each executor, or one executor would use them all. The
+    join is the one that a cluster's vocabulary needs."""
+    master = ("--master", f"local-cluster[{count},1,2048]", "--join", "shuffle")
+    heaps = ("--conf", "spark.executor.memory=2g", "--conf", "spark.driver.memory=2g")
+    command = tfidf(corpus, *SKLEARN, *master, *heaps).command
+    return Program(corpus, ("taskset", "--cpu-list", f"0-{count - 1}", *command))
+
+
 def similar(*flags: str) -> Program:
     return Program(SMALL, (f"{BIN}/tfidf", "similar", "{scratch}/run", "-o", "{output}", *flags))
 
 
 SKLEARN = ("--preset", "sklearn")
 FOUR, SMALL, LARGE = Corpus("four", 1), Corpus(megabytes=100), Corpus()
-CHINESE = Corpus("chinese", 100)
+LARGEST, CHINESE = Corpus(megabytes=3000), Corpus("chinese", 100)
 UNSPLITTABLE = r"(?u)\b(?:the )?\w\w+\b"
 
 CASES = {
@@ -121,12 +133,12 @@ CASES = {
         {
             "tfidf": tfidf(LARGE, *SKLEARN),
             "scikit-learn": peer("scikit_learn", LARGE),
-            "tfidf 3 GB": tfidf(Corpus(megabytes=3000), *SKLEARN),
-            "scikit-learn 3 GB": peer("scikit_learn", Corpus(megabytes=3000)),
+            "tfidf 3 GB": tfidf(LARGEST, *SKLEARN),
+            "scikit-learn 3 GB": peer("scikit_learn", LARGEST),
         },
         [
             times("scikit-learn 3 GB", "tfidf 3 GB"),
-            Ratio("each further GB", further_gigabytes, 4),
+            further_gigabytes("scikit-learn", "tfidf", 4),
             Ratio("peak memory at 3 GB", peak_memory, 3),
         ],
     ),
@@ -189,11 +201,11 @@ CASES = {
     ),
     "executors": Case(
         {
-            f"{n} executor": tfidf(LARGE, *SKLEARN, "--master", f"local-cluster[{n},1,2048]",
-                                   "--conf", "spark.executor.memory=2g",
-                                   "--conf", "spark.driver.memory=2g")
-            for n in (1, 2)
+            "one": on_executors(LARGE, 1),
+            "two": on_executors(LARGE, 2),
+            "one 3 GB": on_executors(LARGEST, 1),
+            "two 3 GB": on_executors(LARGEST, 2),
         },
-        [times("1 executor", "2 executor")],
+        [times("one", "two"), times("one 3 GB", "two 3 GB"), further_gigabytes("one", "two")],
     ),
 }  # fmt: skip
