@@ -1,5 +1,7 @@
 """The workers' Parquet files, beside those of Spark's own writer."""
 
+import os
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -31,6 +33,8 @@ def writers_of(folder):
     return {pq.read_metadata(file).created_by.split()[0] for file in folder.glob("*/part-*")}
 
 
+@pytest.mark.portable
+@pytest.mark.skipif("TFIDF_TEST_CONNECT" in os.environ, reason="viewfs needs a classic session")
 @pytest.mark.parametrize(("layout", "rows"), [("ml", 3), ("arrays", 3), ("ml", 0)])
 def test_both_writers_store_the_same(spark, tmp_path, layout, rows):
     frame = frame_of(spark, ["oak elm", "", "elm"], 2).where(F.col("id") < rows)
