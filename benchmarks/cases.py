@@ -108,6 +108,8 @@ SKLEARN = ("--preset", "sklearn")
 FOUR, SMALL, LARGE = Corpus("four", 1), Corpus(megabytes=100), Corpus()
 LARGEST, CHINESE = Corpus(megabytes=3000), Corpus("chinese", 100)
 UNSPLITTABLE = r"(?u)\b(?:the )?\w\w+\b"
+SPARKS_IO = ("--where", "true", "--conf", f"spark.sql.files.maxRecordsPerFile={2**31}")
+"""These change no row, but have Spark read and write the files, as it does remote ones."""
 
 CASES = {
     "1gb": Case(
@@ -173,6 +175,10 @@ CASES = {
     ),
     "unsplittable": beside_sklearn(
         LARGE, 1.5, "--token-pattern", UNSPLITTABLE, token_pattern=UNSPLITTABLE
+    ),
+    "spark-io": Case(
+        {"tfidf": tfidf(LARGE, *SKLEARN), "through Spark": tfidf(LARGE, *SKLEARN, *SPARKS_IO)},
+        [times("through Spark", "tfidf")],
     ),
     "interfaces-four": interfaces(FOUR, None, None),
     "interfaces-100mb": interfaces(SMALL, None, None),
